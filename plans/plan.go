@@ -112,46 +112,6 @@ func (p *Pace) Check() error {
 // Rate is the pace as an average.
 func (p *Pace) Rate() fabric.Rate { return cmp.Or(p.Even, fabric.Rate{Calls: p.Burst, Per: p.Every}) }
 
-// A Step is a call, a wait, or a group of steps.
-type Step struct {
-	document.Origin
-	Call          *document.Node               `yaml:"call"      doc:"An operation's name, or a method and path such as GET /v1/workspaces."`
-	Wait          *model.Spread[time.Duration] `yaml:"wait"      doc:"A pause. It holds a worker."`
-	Work          *Work                        `yaml:"work"      doc:"A name for compute with no API call, such as a report view."`
-	Times         *model.Spread[int]           `yaml:"times"     doc:"Repeats the call or the nested steps, spread over the workers."`
-	Batch         int                          `yaml:"batch"     doc:"How many rows of each, or repeats of times, go into one call." min:"1"`
-	Workers       int                          `yaml:"workers"   doc:"The most rows or repeats of this step in hand at once." min:"1" max:"100000"`
-	With          map[string]*document.Node    `yaml:"with"      doc:"Path parameters. Other names become the query."`
-	Body          *document.Node               `yaml:"body"      doc:"The request body, sent as JSON."`
-	BodyFile      string                       `yaml:"body_file" doc:"A file with the request body, relative to the plan."`
-	model.Profile `yaml:",inline"`
-	Follow        *bool   `yaml:"follow"  doc:"false leaves a 202 unpolled."`
-	Results       Results `yaml:"results" doc:"Whether results are fetched as their tasks end, or after the last of them."`
-	As            string  `yaml:"as"      doc:"A name for the response, or for each row of a list. workspace fills {workspaceId}."`
-	Each          []Step  `yaml:"each"    doc:"Steps to run once for each row of the list, spread over the workers."`
-	Steps         []Step  `yaml:"steps"   doc:"Nested steps, which times repeats."`
-}
-
-// Work is compute with no API call. What it costs may stand here or beside it.
-type Work struct {
-	Name          string `yaml:"name,short" doc:"What the work is."`
-	model.Profile `yaml:",inline"`
-}
-
-// Operation is the name under which the service knows the work.
-func (w *Work) Operation() string { return strings.TrimSpace("work " + strings.ToLower(w.Name)) }
-
-// Before does nothing.
-func (*Step) Before(*document.Node) error { return nil }
-
-// After gathers what is assumed of work. It has nothing to poll, so what it takes is its latency.
-func (s *Step) After(*document.Node) {
-	if s.Work != nil {
-		s.Profile, s.Work.Profile = s.Work.Over(s.Profile), model.Profile{}
-		s.Latency, s.Takes = cmp.Or(s.Takes, s.Latency), nil
-	}
-}
-
 // Results is when a client fetches what its tasks made.
 type Results string
 
