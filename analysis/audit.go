@@ -59,15 +59,17 @@ func (u *union) add(start, end time.Duration) {
 // A passage is what stands between one identity and one operation.
 type passage struct {
 	*quota.Gate
-	gauges []*gauge // the bucket's, then the endpoint's
+	gauges     []*gauge // the bucket's, then the endpoint's
+	byResource bool     // it holds only for the calls that are about the same resources
 }
 
 func newAudit(rules quota.Rules) *audit {
 	return &audit{accounts: quota.NewLedger(rules).Accounts(), gauges: map[*quota.Meter]*gauge{}}
 }
 
-func (au *audit) passage(who fabric.Identity, op *fabric.Operation) passage {
-	p := passage{Gate: au.accounts.Of(who).Gate(op)}
+func (au *audit) passage(who fabric.Identity, op *fabric.Operation, resources fabric.Resources) passage {
+	account := au.accounts.Of(who)
+	p := passage{Gate: account.GateAt(op, resources), byResource: account.CountsByResource(op)}
 	for _, meter := range slices.Concat(p.Bucket, p.Endpoint) {
 		if au.gauges[meter] == nil {
 			limit := au.limit(meter.Name, &meter.Limit)

@@ -2,9 +2,11 @@ package analysis
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"tensile/fabric"
@@ -74,17 +76,23 @@ func (c *Collector) enrol(sender *trace.Sender) {
 	c.senders[sender.Index] = &senderCells{Sender: sender, lane: i}
 }
 
-func (c *Collector) cell(sender *trace.Sender, op *fabric.Operation) *cell {
+// cell returns that of a's sender and of op, with the passage that a goes through.
+func (c *Collector) cell(a *trace.Attempt, op *fabric.Operation) *cell {
+	sender := a.Sender
 	if sender.Index >= len(c.senders) || c.senders[sender.Index] == nil {
 		c.enrol(sender)
 	}
 	s := c.senders[sender.Index]
 	for _, known := range s.cells {
-		if known.op == op {
-			return known
+		if known.op != op {
+			continue
 		}
+		if known.passage.byResource {
+			known.passage = c.audit.passage(sender.Who, op, a.Resources)
+		}
+		return known
 	}
-	s.cells = append(s.cells, &cell{op: op, passage: c.audit.passage(sender.Who, op)})
+	s.cells = append(s.cells, &cell{op: op, passage: c.audit.passage(sender.Who, op, a.Resources)})
 	return s.cells[len(s.cells)-1]
 }
 
@@ -133,7 +141,7 @@ func (c *Collector) drain() {
 }
 
 func (c *Collector) count(a *trace.Attempt) {
-	cell := c.cell(a.Sender, a.Op)
+	cell := c.cell(a, a.Op)
 	cell.tally.count(a)
 	cell.finish = max(cell.finish, a.Finished())
 	lane := c.senders[a.Sender.Index].lane
@@ -141,7 +149,7 @@ func (c *Collector) count(a *trace.Attempt) {
 		c.traffic.Lanes[lane].Blocked.block(a.Sent, until)
 	}
 	if a.Role == trace.Poll && a.State > fabric.Running {
-		c.cell(a.Sender, a.Origin).passage.release()
+		c.cell(a, a.Origin).passage.release()
 	}
 	c.plot(a, lane)
 	if a.Sender.Background {
@@ -168,6 +176,8 @@ func errorCause(a *trace.Attempt) string {
 		return a.HTTP.Error
 	case a.Status == 0:
 		return "no response"
+	case a.Flaw != fabric.Flawless:
+		return strings.TrimSpace(fmt.Sprint(a.Status, " ", a.Flaw, " ", a.Code))
 	case a.Code != "":
 		return strconv.Itoa(a.Status) + " " + a.Code
 	}

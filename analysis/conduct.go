@@ -194,13 +194,13 @@ func (w *watcher) reads() {
 	const fresh = 5 * time.Minute
 	type scope struct {
 		op        uint16
-		workspace uint32
+		workspace fabric.ResourceID
 	}
 	type group struct {
 		began time.Duration
 		n     int
 	}
-	read, written, singles := map[uint64]time.Duration{}, map[uint32]time.Duration{}, map[scope]group{}
+	read, written, singles := map[uint64]time.Duration{}, map[fabric.ResourceID]time.Duration{}, map[scope]group{}
 	flush := func(s scope, g group) {
 		const worthAList = 3
 		if op := w.Operations[s.op]; g.n >= worthAList {

@@ -66,11 +66,13 @@ func Infer(r *recording.Recording, service model.Service) (*infer.Limits, []Infe
 	for _, e := range limits.Estimates {
 		i := Inferred{Estimate: e, Assumed: []fabric.Limit{}}
 		for _, l := range slices.Concat(asOf(service, e.From).LimitsOf(e.Name), asOf(service, e.Until).LimitsOf(e.Name)) {
-			if l.Kind == fabric.Windowed && !slices.Contains(i.Assumed, l) {
+			// Calls that were counted together say nothing of a limit that counts each dataset apart.
+			isComparable := !l.Scope.OfResource() || e.Limit > 0
+			if l.Kind == fabric.Windowed && isComparable && !slices.Contains(i.Assumed, l) {
 				i.Assumed = append(i.Assumed, l)
 			}
 		}
-		if isAlone && e.Scope == infer.Identity && slices.ContainsFunc(i.Assumed, func(l fabric.Limit) bool { return l.TenantWide }) {
+		if isAlone && e.Scope == infer.Identity && slices.ContainsFunc(i.Assumed, func(l fabric.Limit) bool { return l.Scope == fabric.PerTenant }) {
 			i.Scope = infer.Tenant // one identity's traffic cannot say otherwise
 		}
 		if i.Differs = !slices.ContainsFunc(i.Assumed, func(l fabric.Limit) bool { return l.Rate == e.Rate() }); e.Limit == 0 {
@@ -98,7 +100,11 @@ func Fitted(limits []Inferred) model.Service {
 		own = slices.DeleteFunc(own, func(l fabric.Limit) bool {
 			return l.Kind == fabric.Batch || l.Per == e.Rate().Per || l.Kind == fabric.Windowed && !isSet && (l.Calls <= e.Limit) == (l.Per >= e.Rate().Per)
 		})
-		service.Limits[e.Name] = append(own, fabric.Limit{Rate: e.Rate(), TenantWide: e.Scope == infer.Tenant})
+		found := fabric.Limit{Rate: e.Rate()}
+		if e.Scope == infer.Tenant {
+			found.Scope = fabric.PerTenant
+		}
+		service.Limits[e.Name] = append(own, found)
 		if e.Shape == infer.Clock {
 			service.Window = model.Clock
 		}

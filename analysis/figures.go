@@ -44,15 +44,16 @@ type Calls struct {
 
 // A Tally sums attempts. Its times add up the waits of all workers.
 type Tally struct {
-	Calls       Calls   `json:"calls"`
-	Succeeded   int     `json:"succeeded"` // logical calls
-	Polls       int     `json:"polls"`
-	Retries     int     `json:"retries"`
-	Delayed     int     `json:"delayed,omitempty"` // by a capacity
-	Backoff     float64 `json:"backoff_seconds"`
-	Held        float64 `json:"held_seconds"`
-	Queued      float64 `json:"queued_seconds"`
-	LongestWait Seconds `json:"longest_wait_seconds"`
+	Calls        Calls   `json:"calls"`
+	Succeeded    int     `json:"succeeded"`              // logical calls
+	Deduplicated int     `json:"deduplicated,omitempty"` // logical calls whose job was skipped
+	Polls        int     `json:"polls"`
+	Retries      int     `json:"retries"`
+	Delayed      int     `json:"delayed,omitempty"` // by a capacity
+	Backoff      float64 `json:"backoff_seconds"`
+	Held         float64 `json:"held_seconds"`
+	Queued       float64 `json:"queued_seconds"`
+	LongestWait  Seconds `json:"longest_wait_seconds"`
 }
 
 func (t *Tally) count(a *trace.Attempt) {
@@ -66,6 +67,8 @@ func (t *Tally) count(a *trace.Attempt) {
 	switch {
 	case a.End == trace.Succeeded:
 		t.Succeeded++
+	case a.End == trace.Deduplicated:
+		t.Deduplicated++
 	case a.End.Failed():
 		t.Calls.Failed++
 	}
@@ -89,9 +92,13 @@ func (t *Tally) add(o *Tally) {
 		Calls:     Calls{t.Calls.Sent + o.Calls.Sent, t.Calls.Accepted + o.Calls.Accepted, t.Calls.Refused + o.Calls.Refused, t.Calls.Failed + o.Calls.Failed},
 		Succeeded: t.Succeeded + o.Succeeded, Polls: t.Polls + o.Polls, Retries: t.Retries + o.Retries, Delayed: t.Delayed + o.Delayed,
 		Backoff: round(t.Backoff+o.Backoff, 6), Held: round(t.Held+o.Held, 6), Queued: round(t.Queued+o.Queued, 6),
-		LongestWait: max(t.LongestWait, o.LongestWait),
+		LongestWait:  max(t.LongestWait, o.LongestWait),
+		Deduplicated: t.Deduplicated + o.Deduplicated,
 	}
 }
+
+// Ended is the number of logical calls that came to any end.
+func (t *Tally) Ended() int { return t.Succeeded + t.Deduplicated + t.Calls.Failed }
 
 // A Part is the share of one flow, identity or operation.
 type Part struct {

@@ -89,7 +89,7 @@ func (h *Head) SayLimits(f *Figures) {
 		h.Say(Answer, "limit", "%s.", text)
 	}
 	for _, use := range f.Limits {
-		if use.Limit != nil && use.Limit.TenantWide && use.Full > Seconds(time.Minute) {
+		if use.Limit != nil && use.Limit.Scope == fabric.PerTenant && use.Full > Seconds(time.Minute) {
 			h.Say(Warning, "tenant", "%s is shared by the whole tenant, so every other caller is shut out for %s. Another identity would not help.", use.Label(), use.Full)
 			break
 		}
@@ -237,6 +237,10 @@ func (h *Head) SayTrouble(f *Figures) {
 		}
 		h.Say(Warning, "errors", "%s %s in an error other than throttling: %s.",
 			words.Count(f.Calls.Sent-f.Calls.Accepted-f.Calls.Refused, "attempt"), h.tense("end", "ended"), words.List(causes, "and"))
+	}
+	if f.Deduplicated > 0 {
+		h.Say(Warning, "deduplicated", "Fabric %s %s as duplicates of one that %s still running. Those count neither as done nor as failed.",
+			h.tense("skips", "skipped"), words.Count(f.Deduplicated, "job"), h.tense("is", "was"))
 	}
 	if f.LongestQueue > Seconds(time.Second) {
 		h.Say(Warning, "backlog", "Work arrives faster than the workers finish it: an arrival %s up to %s in the backlog.", h.tense("waits", "waited"), f.LongestQueue)

@@ -80,13 +80,13 @@ func Judge(expect plans.Expect, f *Figures) []Expectation {
 		}
 	}
 	atMost("refused_at_most", expect.RefusedAtMost, f.Calls.Refused, f.Calls.Sent)
-	atMost("failed_at_most", expect.FailedAtMost, f.Calls.Failed, f.Calls.Failed+f.Succeeded)
+	atMost("failed_at_most", expect.FailedAtMost, f.Calls.Failed, f.Ended())
 	if most := expect.DelayedAtMost; most != nil {
 		var minutes float64
 		for _, use := range f.Capacities {
 			minutes = max(minutes, use.Minutes())
 		}
-		all = append(all, judgeDelays(*most, minutes, f.Delayed, f.Calls.Failed+f.Succeeded))
+		all = append(all, judgeDelays(*most, minutes, f.Delayed, f.Ended()))
 	}
 	if most := expect.QuotaAtMost; most != nil {
 		e := Expectation{"quota_at_most", most.String(), "0%", true, 0}

@@ -9,6 +9,7 @@ import (
 	"tensile/model"
 	"tensile/model/quota"
 	"tensile/plans"
+	"tensile/plans/document"
 	"tensile/trace"
 )
 
@@ -40,7 +41,7 @@ func (s Survey) Total() (total int) {
 
 // planned is what a copy had to do: what it ended, unless it left some of its work untouched.
 func (s Survey) planned(index int, own *Part, end trace.Copy) int {
-	ended := own.Succeeded + own.Calls.Failed
+	ended := own.Ended()
 	if index >= len(s.Planned) || own.Calls.Failed == 0 && end.CutShort == "" {
 		return ended
 	}
@@ -65,11 +66,27 @@ func (d *demand) add(o demand, times int) {
 type stretch struct {
 	path    time.Duration // with no limit and workers without end
 	logical int
-	ops     []*fabric.Operation
+	ops     []destination
 	demands []demand
 }
 
-func (s *stretch) need(op *fabric.Operation, d demand, times int) {
+// A destination is an operation, and the resources that its calls are about if all have the same.
+type destination struct {
+	op        *fabric.Operation
+	resources fabric.Resources
+	isFixed   bool
+}
+
+func destinationOf(a *plans.Action) destination {
+	if !a.ByResource {
+		return destination{op: a.Op}
+	}
+	one := a.Resources(func(document.Part) string { return "one" })
+	other := a.Resources(func(document.Part) string { return "other" })
+	return destination{op: a.Op, resources: one, isFixed: one == other}
+}
+
+func (s *stretch) need(op destination, d demand, times int) {
 	i := slices.Index(s.ops, op)
 	if i < 0 {
 		i, s.ops, s.demands = len(s.ops), append(s.ops, op), append(s.demands, demand{})
@@ -131,8 +148,13 @@ func (s *surveyor) raise(floor time.Duration, limit string) {
 	}
 }
 
-func (s *surveyor) metersOf(p *plans.Process, op *fabric.Operation) []*quota.Meter {
-	gate := s.accounts.Of(p.Who).Gate(op)
+// metersOf leaves out the limits of resources that differ from call to call, so the floor stays a lower bound.
+func (s *surveyor) metersOf(p *plans.Process, to destination) []*quota.Meter {
+	account := s.accounts.Of(p.Who)
+	gate := account.Gate(to.op)
+	if to.isFixed {
+		gate = account.GateAt(to.op, to.resources)
+	}
 	return slices.Concat(gate.Bucket, gate.Endpoint)
 }
 
@@ -276,16 +298,16 @@ func (s *surveyor) call(st *stretch, a *plans.Action, key model.Key, times int) 
 		path = max(latency, runs)
 		own.busy = float64(path)
 		following := []*fabric.Operation{a.Op.Task.Poll(), a.Op.Task.Result()}
-		if !a.Op.HasResult() {
+		if !a.Op.HasResult {
 			following = following[:1]
 		}
 		for _, op := range following {
-			st.need(op, demand{calls: 1, tail: s.least(op)}, times)
+			st.need(destination{op: op}, demand{calls: 1, tail: s.least(op)}, times)
 			path += s.least(op)
 		}
 		own.tail = path
 	}
-	st.need(a.Op, own, times)
+	st.need(destinationOf(a), own, times)
 	if a.Step.Results == plans.AtEnd {
 		path -= min(s.least(a.Op.Task.Result()), path) // later steps do not wait for the result
 	}

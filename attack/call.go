@@ -2,12 +2,14 @@ package attack
 
 import (
 	"cmp"
+	"strconv"
 	"time"
 
 	"tensile/fabric"
 	"tensile/internal/input"
 	"tensile/model"
 	"tensile/plans"
+	"tensile/plans/document"
 	"tensile/trace"
 )
 
@@ -36,11 +38,12 @@ func (c *Call) Timeout() time.Duration {
 
 // A Cursor is how far a logical call has come, in the service's own words.
 type Cursor struct {
-	Path     string // of the first request
-	Token    string // that continues a list
+	Path     string // of the first request, with its query
+	Token    string // that continues a list, as the service gave it
 	TaskID   string
 	Circling bool // the list has come back to a token that it gave before
 
+	skip     int // the $skip of the latest request
 	pages    int
 	landmark string
 }
@@ -61,7 +64,35 @@ func (s *strand) begin(action *plans.Action, key model.Key, tokenLife time.Durat
 	s.Cursor, s.Values = Cursor{}, nil
 	s.began, s.deadline, s.polls, s.waits = s.now, min(p.deadline, s.now+p.Client.CutOffAfter.Duration()), 0, 0
 	s.tokenIssued, s.Attempt.Origin = p.token(s.now, tokenLife), action.Op
+	var resources fabric.Resources
+	if action.ByResource {
+		resources = action.Resources(s.standIn)
+	}
+	s.isAbout(resources)
 	s.request(action.Op, trace.First)
+}
+
+func (c *Call) isAbout(resources fabric.Resources) {
+	c.Resources = resources
+	c.Attempt.Resources = resources
+}
+
+// standIn takes the place of a reference, whose value the model does not have. Two stand-ins are
+// equal if they come from the same row or response.
+func (s *strand) standIn(ref document.Part) string {
+	switch ref.Name {
+	case "copy":
+		return strconv.Itoa(s.Attempt.Sender.Copy)
+	case "n":
+		return strconv.Itoa(s.N)
+	}
+	var binding model.Key
+	for outer := s; outer != nil && binding == 0; outer = outer.fan.parent {
+		if outer.fan.binds(ref.Name) {
+			binding = outer.key
+		}
+	}
+	return ref.Name + strconv.FormatUint(uint64(binding), 36)
 }
 
 // request readies the next request of the logical call.
@@ -105,6 +136,8 @@ func (s *strand) proceed() time.Duration {
 		return s.end(trace.OutOfTime)
 	case state == fabric.Failed:
 		return s.end(trace.TaskFailed)
+	case state == fabric.Deduplicated:
+		return s.end(trace.Deduplicated)
 	case state == fabric.Running:
 		s.Task = answer.Task
 		return s.poll(op.Task)

@@ -1,6 +1,7 @@
 package attack
 
 import (
+	"slices"
 	"time"
 
 	"tensile/model"
@@ -30,6 +31,12 @@ type pendingResult struct {
 	action *plans.Action
 	task   model.Task
 	cursor Cursor
+}
+
+// binds reports whether each play of f has a value of its own under a name: its row, or a response.
+func (f *fanOut) binds(name string) bool {
+	isRow := f.action != nil && f.action.Op != nil && f.action.Step.As == name
+	return isRow || slices.ContainsFunc(f.body, func(a *plans.Action) bool { return a.Body == nil && a.Step.As == name })
 }
 
 func (f *fanOut) deferResult(s *strand) {

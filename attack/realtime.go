@@ -49,6 +49,9 @@ type realTime struct {
 
 func (d *realTime) stop(err error) {
 	if err != nil {
+		if d.stopped == nil && d.wire.Stopping != nil {
+			d.wire.Stopping()
+		}
 		d.stopped = cmp.Or(d.stopped, err)
 		d.engine.clock = max(d.engine.clock, time.Since(d.began))
 		d.engine.Halt()

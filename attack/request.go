@@ -1,11 +1,16 @@
 package attack
 
 import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"iter"
+	"mime/multipart"
 	"net/http"
-	"net/url"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +27,24 @@ import (
 // MaxRequestBody bounds a body_file.
 const MaxRequestBody = 256 << 20
 
+// A Request is a call as it leaves.
+type Request struct {
+	Method string
+	Target string // the path and query, normalised
+	Body   []byte
+	// Awaited is set by a guard that needs the response even if the run is stopped meanwhile.
+	Awaited bool
+
+	authorization string
+}
+
+// Principal is whom the request's token names.
+func (r *Request) Principal() fabric.Identity {
+	return fabric.ReadToken(strings.TrimPrefix(r.authorization, bearer)).Identity
+}
+
+const bearer = "Bearer "
+
 // requests turns calls into HTTP requests. Every URL is built on the target's own host: none that
 // a response names is ever followed.
 type requests struct {
@@ -32,28 +55,50 @@ type requests struct {
 
 // prepared is what is the same in every request of one action.
 type prepared struct {
-	profile string // as JSON
-	file    []byte
+	profile     string // as JSON
+	file        []byte
+	contentType []string
 }
 
 func newRequests(program *plans.Program, target Target) (requests, error) {
 	r := requests{Target: target, steps: map[*plans.Action]*prepared{}}
 	for _, p := range program.Processes {
-		r.placeholders = append(r.placeholders, "Bearer "+fabric.PlaceholderToken(p.Who))
+		r.placeholders = append(r.placeholders, bearer+fabric.PlaceholderToken(p.Who))
 	}
 	for _, action := range program.Calls() {
 		profile, err := json.Marshal(action.Step.Profile)
 		if err != nil {
 			return r, err
 		}
-		r.steps[action] = &prepared{profile: string(profile)}
+		step := &prepared{profile: string(profile), contentType: []string{action.Op.ContentType}}
+		if action.Op.ContentType == formType {
+			step.contentType[0] += "; boundary=" + boundary
+		}
 		if file := action.Step.BodyFile; file != "" {
-			if r.steps[action].file, err = readBody(file); err != nil {
+			if step.file, err = readBody(file); err != nil {
 				return r, action.Step.Node.At("body_file").Errorf("body_file: %v", err)
 			}
 		}
+		r.steps[action] = step
 	}
 	return r, nil
+}
+
+// Preview yields the first request of each call of a program, as far as the plan shows it.
+// Placeholders stand for what only the run will know.
+func Preview(program *plans.Program) (iter.Seq2[*plans.Action, Request], error) {
+	r, err := newRequests(program, Target{Run: "run"})
+	return func(yield func(*plans.Action, Request) bool) {
+		for _, action := range program.Calls() {
+			c := &Call{Action: action, N: 1}
+			c.Op = action.Op
+			c.Attempt.Sender = &trace.Sender{Copy: 1}
+			request, _ := r.build(c) // with placeholders, nothing is missing
+			if !yield(action, request) {
+				return
+			}
+		}
+	}, err
 }
 
 // CheckReal reports what only a simulator can answer, if the target is not taken for one.
@@ -76,105 +121,98 @@ func readBody(file string) ([]byte, error) {
 	return os.ReadFile(file)
 }
 
-var (
-	userAgent = []string{"tensile"}
-	jsonType  = []string{"application/json"}
-)
-
-func (r *requests) build(c *Call, at time.Duration) (vegeta.Target, error) {
+// build returns the call's next request.
+func (r *requests) build(c *Call) (Request, error) {
 	values := values{call: c, run: r.Run, placeholders: r.Token == nil}
-	t := vegeta.Target{Method: c.Op.Method, URL: r.URL, Header: http.Header{"User-Agent": userAgent}}
+	request := Request{Method: c.Op.Method}
+	if role := c.Attempt.Role; role == trace.Poll || role == trace.Result {
+		request.Target = c.taskPath()
+	} else {
+		request.Target, request.Body = c.page(&values, r.body(&values))
+	}
+	if r.Token == nil {
+		request.authorization = r.placeholders[c.Attempt.Sender.Index]
+		return request, values.err
+	}
+	token, err := r.Token(c.Attempt.Sender.Who, c.Op)
+	request.authorization = bearer + token
+	return request, cmp.Or(err, values.err)
+}
+
+// taskPath is where the call's task is polled, or its result fetched.
+func (c *Call) taskPath() string {
+	id := fabric.EscapeSegment(c.Cursor.TaskID)
+	if c.Op.Polls == fabric.Job {
+		workspace, item := fabric.Segment(c.Cursor.Path, 2), fabric.Segment(c.Cursor.Path, 4)
+		return fabric.Normalise("/v1/workspaces/" + workspace + "/items/" + item + "/jobs/instances/" + id)
+	}
+	return fabric.Normalise(strings.NewReplacer("{operationId}", id, "{scanId}", id).Replace(c.Op.Path))
+}
+
+// page returns the target and body of the step's own request: the first, or a later page.
+func (c *Call) page(values *values, body []byte) (string, []byte) {
+	cursor := &c.Cursor
+	if cursor.Path == "" {
+		cursor.Path = c.Action.Target.Render(values.text)
+		if c.Action.ByResource {
+			c.isAbout(c.Action.ResourcesAt(cursor.Path))
+		}
+	}
+	target := cursor.Path
+	switch {
+	case c.Op.Paging == fabric.BySkip:
+		target, cursor.skip = fabric.SkipTo(target, c.Offset, c.Action.Assumed.PageSize)
+	case cursor.Token != "":
+		return c.Op.NextPage(target, body, cursor.Token)
+	}
+	return target, body
+}
+
+// The form in which one upload takes its file.
+const formType = "multipart/form-data"
+
+var boundary = rand.Text()
+
+func (r *requests) body(values *values) []byte {
+	action := values.call.Action
+	body := r.steps[action].file
+	if body == nil {
+		body = values.body()
+	}
+	if body == nil || action.Op.ContentType != formType {
+		return body
+	}
+	// Nothing can fail: the boundary is well formed, and a buffer takes every write.
+	var out bytes.Buffer
+	form := multipart.NewWriter(&out)
+	_ = form.SetBoundary(boundary)
+	part, _ := form.CreateFormFile("file", filepath.Base(cmp.Or(action.Step.BodyFile, "file")))
+	_, _ = part.Write(body)
+	_ = form.Close()
+	return out.Bytes()
+}
+
+var userAgent = []string{"tensile"}
+
+// aim gives a request its host and headers. at is the plan's time, or wallClock.
+func (r *requests) aim(c *Call, request *Request, at time.Duration) vegeta.Target {
+	t := vegeta.Target{Method: request.Method, URL: r.URL + request.Target, Body: request.Body}
 	if c.Op.PowerBI() {
-		t.URL = r.PowerBIURL
+		t.URL = r.PowerBIURL + request.Target
 	}
-	t.URL += values.path()
-	profile := "{}"
+	t.Header = http.Header{"User-Agent": userAgent, "Authorization": {request.authorization}}
+	step, profile := r.steps[c.Action], "{}"
 	if c.Op == c.Action.Op {
-		step := r.steps[c.Action]
-		if profile, t.Body = step.profile, step.file; step.file == nil {
-			t.Body = values.body()
-		}
+		profile = step.profile
 	}
-	if t.Body != nil {
-		t.Header["Content-Type"] = jsonType
+	if request.Body != nil {
+		t.Header["Content-Type"] = step.contentType
 	}
-	if r.Token != nil {
-		token, err := r.Token(c.Attempt.Sender.Who, c.Op)
-		if err != nil {
-			return t, err
-		}
-		t.Header["Authorization"] = []string{"Bearer " + token}
-		return t, values.err
+	if r.Token == nil {
+		t.Header[simulator.HeaderAssume] = []string{simulator.Assumption(&c.Call, profile)}
 	}
-	t.Header["Authorization"] = r.placeholders[c.Attempt.Sender.Index:][:1]
-	t.Header[simulator.HeaderAssume] = []string{simulator.Assumption(&c.Call, profile)}
 	if at != wallClock {
 		t.Header[simulator.HeaderTime] = []string{strconv.FormatInt(int64(at), 10)}
 	}
-	return t, values.err
-}
-
-// path returns the path and query of the call's next request.
-func (v *values) path() string {
-	c := v.call
-	cursor, id := &c.Cursor, escapeSegment(c.Cursor.TaskID)
-	switch {
-	case c.Attempt.Role == trace.Poll && c.Op.Polls == fabric.Job:
-		return "/v1/workspaces/" + fabric.Segment(cursor.Path, 2) + "/items/" + fabric.Segment(cursor.Path, 4) + "/jobs/instances/" + id
-	case c.Attempt.Role == trace.Poll || c.Attempt.Role == trace.Result:
-		return strings.NewReplacer("{operationId}", id, "{scanId}", id).Replace(c.Op.Path)
-	case cursor.Path == "":
-		cursor.Path = v.target()
-	}
-	separator := "?"
-	if strings.Contains(cursor.Path, "?") {
-		separator = "&"
-	}
-	switch {
-	case c.Op.Paging == fabric.BySkip:
-		return fmt.Sprintf("%s%s$top=%d&$skip=%d", cursor.Path, separator, c.Action.Assumed.PageSize, c.Offset)
-	case cursor.Token != "":
-		return cursor.Path + separator + "continuationToken=" + url.QueryEscape(cursor.Token)
-	}
-	return cursor.Path
-}
-
-// target fills in the step's path and query.
-func (v *values) target() string {
-	var path strings.Builder
-	for _, piece := range v.call.Action.Target {
-		switch {
-		case piece.Open():
-			path.WriteString(placeholder(piece.Parameter))
-		case piece.Value == nil:
-			path.WriteString(piece.Literal)
-		case piece.InQuery:
-			path.WriteString(url.QueryEscape(v.text(piece.Value)))
-		case fabric.SpansSegments(piece.Parameter):
-			segments := strings.Split(v.text(piece.Value), "/")
-			for i, segment := range segments {
-				segments[i] = escapeSegment(segment)
-			}
-			path.WriteString(strings.Join(segments, "/"))
-		default:
-			path.WriteString(escapeSegment(v.text(piece.Value)))
-		}
-	}
-	return path.String()
-}
-
-// escapeSegment keeps text inside one segment of a path. Servers resolve . and .., even escaped,
-// and an empty segment would name the parent, so those become a name that nothing has.
-func escapeSegment(text string) string {
-	if strings.Trim(text, ".") == "" {
-		return "%20" + text + "%20"
-	}
-	return url.PathEscape(text)
-}
-
-func placeholder(parameter string) string {
-	if strings.HasSuffix(parameter, "Id") || parameter == "id" {
-		return "00000000-0000-0000-0000-000000000000"
-	}
-	return "placeholder"
+	return t
 }

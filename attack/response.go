@@ -1,11 +1,10 @@
 package attack
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/google/uuid"
@@ -19,35 +18,26 @@ import (
 	"tensile/trace"
 )
 
-// read fills in the call's answer from a response.
-func (x *exchange) read(result *vegeta.Result) {
-	c := x.call
-	if c.Attempt.HTTP == nil {
-		c.Attempt.HTTP = new(trace.Exchange)
+// record keeps what the results may have of an exchange.
+func (x *exchange) record(result *vegeta.Result) {
+	attempt := &x.call.Attempt
+	if attempt.HTTP == nil {
+		attempt.HTTP = new(trace.Exchange)
 	}
-	*c.Attempt.HTTP = trace.Exchange{
-		Method: result.Method, URL: x.url, BytesOut: result.BytesOut, BytesIn: uint64(x.bodyReceived),
-		Error: x.explain(result), RequestID: guid(result.Headers.Get(fabric.HeaderRequestID)),
-	}
-	c.Answer = model.Answer{Status: int(result.Code), Verdict: fabric.Classify(int(result.Code), result.Headers, result.Body)}
-	c.Answer.Delayed = result.Headers[simulator.HeaderDelayed] != nil
-	switch role := c.Attempt.Role; {
-	case !c.Answer.OK():
-	case role == trace.Poll:
-		c.readPoll(result)
-	case role == trace.First && result.Code == http.StatusAccepted && c.Op.Task != fabric.NoTask:
-		c.readTask(result)
-	case c.Op.List:
-		c.readPage(string(result.Body))
-	default:
-		c.keep(result.Body)
+	*attempt.HTTP = trace.Exchange{
+		Method:    result.Method,
+		URL:       trace.Redact(x.url),
+		BytesOut:  result.BytesOut,
+		BytesIn:   uint64(x.bodyReceived),
+		Error:     x.explain(result),
+		RequestID: guid(result.Headers.Get(fabric.HeaderRequestID)),
 	}
 }
 
 // explain words a failure without quoting the server, which may echo anything, a token included.
 func (x *exchange) explain(result *vegeta.Result) string {
 	switch {
-	case result.Error == "":
+	case fabric.IsSuccess(int(result.Code)):
 		return ""
 	case result.Code != 0:
 		return strings.TrimSpace(words.Number(int(result.Code)) + " " + http.StatusText(int(result.Code)))
@@ -73,21 +63,51 @@ func guid(text string) string {
 	return text
 }
 
-// readTask finds the id of a task. A 202 that names none has nothing to poll.
-func (c *Call) readTask(result *vegeta.Result) {
-	id := fabric.TaskID(result.Headers)
-	if c.Op.Task == fabric.Scan {
-		id = gjson.GetBytes(result.Body, "id").Str
+// needsBody reports whether all of the next response must be read.
+func (c *Call) needsBody() bool {
+	origin := c.Attempt.Origin
+	isWanted := c.Action.Step.As != "" || origin.Bulk.Rows != "" || origin.Creates != nil
+	return c.Op.List || isWanted && c.Attempt.Role != trace.Poll
+}
+
+// read fills in the call's answer from a response.
+func (c *Call) read(r *Response) {
+	c.Answer = model.Answer{
+		Status:  r.Status,
+		Verdict: fabric.Judge(c.Op, c.Attempt.Origin, r.Status, r.Header, r.Body),
+		Delayed: r.Header[simulator.HeaderDelayed] != nil,
 	}
-	if c.Cursor.TaskID = id; id != "" {
-		c.Answer.State, c.Attempt.HTTP.Task = fabric.Running, guid(id)
+	switch role := c.Attempt.Role; {
+	case c.Answer.Flaw != fabric.Flawless:
+		c.Attempt.HTTP.Error = fmt.Sprint(r.Status, " ", c.Answer.Flaw)
+	case !c.Answer.OK():
+	case role == trace.Poll:
+		c.readPoll(r)
+	case role == trace.First && r.Status == http.StatusAccepted && c.Op.Task != fabric.NoTask:
+		c.readTask(r)
+	case c.Op.List:
+		c.readPage(string(r.Body))
+	default:
+		c.keep(r.Body)
 	}
 }
 
-func (c *Call) readPoll(result *vegeta.Result) {
-	c.Answer.State = fabric.ParseState(gjson.GetBytes(result.Body, "status").Str)
-	c.Answer.HasResult = c.Op.Polls == fabric.Scan || c.Op.Polls == fabric.LongRunning && result.Headers.Get("Location") != ""
-	c.keep(result.Body)
+// readTask finds the id of a task. A 202 that names none has nothing to poll.
+func (c *Call) readTask(r *Response) {
+	c.Cursor.TaskID = fabric.TaskID(r.Header)
+	if c.Op.Task == fabric.Scan {
+		c.Cursor.TaskID = gjson.GetBytes(r.Body, "id").Str
+	}
+	if c.Cursor.TaskID != "" {
+		c.Answer.State = fabric.Running
+		c.Attempt.HTTP.Task = guid(c.Cursor.TaskID)
+	}
+}
+
+func (c *Call) readPoll(r *Response) {
+	c.Answer.State = fabric.ParseState(gjson.GetBytes(r.Body, "status").Str)
+	c.Answer.HasResult = c.Op.Polls == fabric.Scan || c.Op.Polls == fabric.LongRunning && r.Header.Get("Location") != ""
+	c.keep(r.Body)
 }
 
 func (c *Call) keep(body []byte) {
@@ -97,48 +117,32 @@ func (c *Call) keep(body []byte) {
 }
 
 func (c *Call) readPage(body string) {
-	page := gjson.Parse(body)
-	rows, token, total := page, "", gjson.Result{}
-	if c.Op.Rows != "" {
-		rows = gjson.Result{}
-		page.ForEach(func(key, value gjson.Result) bool {
-			switch key.Str {
-			case c.Op.Rows:
-				rows = value
-			case "continuationToken":
-				token = value.Str
-			case "@odata.count":
-				total = value
-			}
-			return true
-		})
-	}
-	if rows.IsArray() {
-		rows.ForEach(func(_, row gjson.Result) bool {
-			if c.Answer.Rows++; c.Action.Step.As != "" {
+	page := c.Op.ReadPage(body)
+	if page.Rows.IsArray() {
+		for _, row := range page.Rows.ForEach {
+			c.Answer.Rows++
+			if c.Action.Step.As != "" {
 				c.Values = append(c.Values, row.Raw)
 			}
-			return true
-		})
+		}
 	}
 	switch c.Op.Paging {
 	case fabric.ByToken:
-		c.Answer.More = token != ""
-		c.Cursor.turnPage(token)
+		c.Answer.More = page.Token != ""
+		c.Cursor.turnPage(page.Token)
 	case fabric.BySkip:
-		c.Answer.More = c.Answer.Rows == c.Action.Assumed.PageSize && (!total.Exists() || int64(c.Offset+c.Answer.Rows) != total.Int())
+		isLast := page.Total.Exists() && page.Total.Int() == int64(c.Cursor.skip+c.Answer.Rows)
+		c.Answer.More = c.Answer.Rows == c.Action.Assumed.PageSize && !isLast
 	case fabric.Unpaged:
 	}
 }
 
 // turnPage takes a continuation token, and watches for a circle of them by Brent's method.
 func (c *Cursor) turnPage(token string) {
-	// A token may come percent-encoded, and must not be encoded twice.
-	decoded, _ := url.PathUnescape(token)
-	token = cmp.Or(decoded, token)
 	c.Circling = token == c.Token || token == c.landmark
 	c.Token = token
-	if c.pages++; c.pages&(c.pages-1) == 0 {
+	c.pages++
+	if c.pages&(c.pages-1) == 0 {
 		c.landmark = token
 	}
 }

@@ -1,6 +1,7 @@
 package attack
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -16,19 +17,19 @@ import (
 	"github.com/dustin/go-humanize"
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 
+	"tensile/fabric"
+	"tensile/internal/outline"
 	"tensile/plans"
-	"tensile/trace"
 )
 
 // The limits of a response.
 const (
-	MaxKeptBody = 64 << 20 // of a list, or of a response that a step names
-	MaxBody     = 1 << 30  // of any other, of which only the start is kept
-	bodyStart   = 64 << 10
+	MaxKeptBody = 64 << 20 // of a list, a creation, a bulk call, or a response that a step names
+	MaxBody     = 1 << 30  // of any other, of which at most an outline is kept
 )
 
-// creationGrace is how long a stopped run waits to learn what a request in flight has created.
-const creationGrace = 30 * time.Second
+// Grace is how long a stopped run waits for the response to a request that is Awaited.
+const Grace = 30 * time.Second
 
 // A transport gives vegeta what it lacks: a time and size limit for each request, a way to cancel,
 // and no request that is sent twice unrecorded.
@@ -41,28 +42,30 @@ type transport struct {
 	free  []*exchange
 }
 
-// An exchange is one request in flight. It is also the request's context, and its response's body.
+// An exchange is one request in flight. It is also the request's context.
 type exchange struct {
 	context.Context
-	cancel context.CancelFunc
 
-	slot   int
-	call   *Call
-	target vegeta.Target
-	url    string
+	slot    int
+	call    *Call
+	request Request
+	target  vegeta.Target
+	url     string
 
 	timeout      time.Duration
-	creates      bool
-	keep, limit  int64
+	isKept       bool // the whole body is needed
 	dialled      bool
-	body         io.ReadCloser
+	neverSent    bool
+	body         []byte
 	bodyReceived int64
 }
 
-func newTransport(ctx context.Context, config *tls.Config) *transport {
-	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	context.AfterFunc(ctx, func() { time.AfterFunc(creationGrace, cancel) })
-	return &transport{running: ctx, lingering: lingering, Transport: &http.Transport{
+// newTransport returns a transport whose requests end with running. Those that are awaited go on
+// for the grace period, unless patience ends sooner.
+func newTransport(running, patience context.Context, config *tls.Config) *transport {
+	lingering, cancel := context.WithCancel(patience)
+	context.AfterFunc(running, func() { time.AfterFunc(Grace, cancel) })
+	return &transport{running: running, lingering: lingering, Transport: &http.Transport{
 		Proxy:               proxyOnce,
 		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
 		TLSClientConfig:     config,
@@ -95,12 +98,8 @@ func proxyOnce(r *http.Request) (*url.URL, error) {
 	return http.ProxyFromEnvironment(r)
 }
 
-// open returns a free exchange for c.
-func (t *transport) open(c *Call) *exchange {
-	x := &exchange{call: c, timeout: c.Timeout(), creates: c.Attempt.Origin.Creates(), keep: bodyStart, limit: MaxBody}
-	if c.Op.List || c.Action.Step.As != "" && c.Attempt.Role != trace.Poll {
-		x.keep, x.limit = MaxKeptBody, MaxKeptBody
-	}
+// open gives x a free slot.
+func (t *transport) open(x *exchange) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if n := len(t.free); n > 0 {
@@ -109,7 +108,6 @@ func (t *transport) open(c *Call) *exchange {
 	} else {
 		x.slot, t.slots = len(t.slots), append(t.slots, x)
 	}
-	return x
 }
 
 func (t *transport) find(fragment string) *exchange {
@@ -126,39 +124,58 @@ func (t *transport) close(fragment string) *exchange {
 	return x
 }
 
+// RoundTrip keeps the body in the exchange, and gives vegeta none.
 func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	x, parent := t.find(r.URL.Fragment), t.running
-	if x.creates {
+	if x.request.Awaited {
 		parent = t.lingering
 	}
-	x.Context, x.cancel = context.WithTimeout(parent, x.timeout)
+	var cancel context.CancelFunc
+	x.Context, cancel = context.WithTimeout(parent, x.timeout)
+	defer cancel()
 	response, err := t.Transport.RoundTrip(r.WithContext(x))
 	if err != nil {
-		x.cancel()
+		x.neverSent = isBeforeSending(err)
 		return nil, err
 	}
-	x.body, response.Body = response.Body, x
+	defer response.Body.Close()
+	if err := x.readBody(response); err != nil {
+		return nil, err
+	}
+	response.Body = http.NoBody
 	return response, nil
 }
 
-// Read gives vegeta what is to be kept of the body, and counts the rest as it passes.
-func (x *exchange) Read(p []byte) (int, error) {
-	for {
-		n, err := x.body.Read(p)
-		kept := min(int64(n), max(x.keep-x.bodyReceived, 0))
-		if x.bodyReceived += int64(n); x.bodyReceived > x.limit {
-			return 0, fmt.Errorf("the response is larger than the limit of %s", humanize.IBytes(uint64(x.limit)))
-		}
-		if kept > 0 || err != nil || len(p) == 0 {
-			return int(kept), err
-		}
-		if len(p) < bodyStart {
-			p = make([]byte, bodyStart)
-		}
-	}
+// isBeforeSending reports whether an error came from connecting, so that no server has had the request.
+func isBeforeSending(err error) bool {
+	network, isNetwork := errors.AsType[*net.OpError](err)
+	_, isUntrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return isUntrusted || isNetwork && (network.Op == "dial" || network.Op == "proxyconnect")
 }
 
-func (x *exchange) Close() error {
-	defer x.cancel()
-	return x.body.Close()
+// readBody keeps a body whole if that is needed or it is small. Of a large one it keeps enough to tell
+// whether it is cut off, and whether it holds an error beside its rows.
+func (x *exchange) readBody(response *http.Response) (err error) {
+	const errorDepth = 5 // of results[].tables[].error
+	keep, limit := int64(outline.MaxBytes), int64(MaxBody)
+	if x.isKept {
+		keep, limit = MaxKeptBody, MaxKeptBody
+	}
+	x.body, err = io.ReadAll(io.LimitReader(response.Body, keep+1))
+	x.bodyReceived = int64(len(x.body))
+	if err == nil && x.bodyReceived > keep && keep < limit {
+		shallow, rest := &outline.Outline{Depth: errorDepth}, io.Discard
+		if fabric.IsJSON(response.Header, x.body) {
+			rest = shallow
+		}
+		x.bodyReceived, err = io.Copy(rest, io.LimitReader(io.MultiReader(bytes.NewReader(x.body), response.Body), limit+1))
+		x.body = shallow.Text
+		if shallow.IsFull() && shallow.IsClosed() {
+			x.body = nil
+		}
+	}
+	if x.bodyReceived > limit {
+		return fmt.Errorf("the response is larger than the limit of %s", humanize.IBytes(uint64(limit)))
+	}
+	return err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"tensile/fabric"
+	"tensile/plans"
 	"tensile/plans/document"
 )
 
@@ -63,30 +64,24 @@ func (v *values) missing(ref document.Part) string {
 	if !v.placeholders && v.err == nil {
 		v.err = v.call.Action.Step.Node.At().Errorf("the response named %s has no %s; check the field's name", ref.Name, cmp.Or(ref.Text, "value"))
 	}
-	return quote(placeholder(ref.Text))
+	return quote(plans.Placeholder(ref.Text))
 }
 
-// text joins parts into plain text. A whole resource stands for its id.
-func (v *values) text(parts []document.Part) string {
-	var text strings.Builder
-	for _, part := range parts {
-		if part.Name == "" {
-			text.WriteString(part.Text)
-			continue
-		}
-		value := gjson.Parse(v.lookUp(part))
-		if id := value.Get("id"); value.IsObject() && id.Exists() {
-			value = id
-		}
-		text.WriteString(value.String())
+// text returns what a reference stands for, as plain text. A whole resource stands for its id.
+func (v *values) text(ref document.Part) string {
+	value := gjson.Parse(v.lookUp(ref))
+	if id := value.Get("id"); value.IsObject() && id.Exists() {
+		value = id
 	}
-	return text.String()
+	return value.String()
 }
 
 // body returns the step's body. A scan that has none asks for the workspaces in hand.
 func (v *values) body() []byte {
 	c := v.call
 	switch {
+	case c.Action.Step.Body != nil && c.Action.Step.Body.Kind == document.Scalar && c.Op.ContentType != fabric.JSON:
+		return []byte(plans.Join(document.Split(c.Action.Step.Body.Text), v.text))
 	case c.Action.Step.Body != nil:
 		return v.appendJSON(nil, c.Action.Step.Body)
 	case c.Op.Task == fabric.Scan && c.Scope != nil:
@@ -135,7 +130,7 @@ func (v *values) scalar(n *document.Node) string {
 	if len(parts) == 1 && parts[0].Name != "" {
 		return v.lookUp(parts[0])
 	}
-	return quote(v.text(parts))
+	return quote(plans.Join(parts, v.text))
 }
 
 func quote(text string) string { return string(gjson.AppendJSONString(nil, text)) }

@@ -1,6 +1,7 @@
 package attack
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"fmt"
@@ -26,20 +27,31 @@ type Target struct {
 	Guard Guard       // may be nil
 	TLS   *tls.Config // nil trusts what the system does
 	Run   string      // the value of $run
+	// Patience, if not nil, ends when the user will no longer wait for what a stopped run has in flight.
+	Patience context.Context
+	// Stopping, if not nil, is called when a run in real time stops early, before it waits for that.
+	Stopping func()
 }
 
 // A Guard watches over real traffic. An error from it stops the run.
 type Guard interface {
 	// Permit is asked before a request is sent.
-	Permit(c *Call) error
-	// Observe is shown each response, once c.Answer has been read from it.
-	Observe(c *Call, body []byte) error
+	Permit(*Call, *Request) error
+	// Observe is shown each response, once the call's Answer has been read from it.
+	Observe(*Call, *Request, *Response) error
+}
+
+// A Response is what came back. Its Status is 0 if nothing did.
+type Response struct {
+	Status    int
+	Header    http.Header
+	Body      []byte
+	NeverSent bool // there was no connection to send the request on
 }
 
 // A Wire carries calls over HTTP through a vegeta.Attacker. It serves one driver.
 type Wire struct {
 	requests
-	guard     Guard
 	transport *transport
 	due       chan *exchange
 	results   <-chan *vegeta.Result
@@ -58,7 +70,12 @@ func NewWire(program *plans.Program, target Target) (*Wire, error) {
 		return nil, err
 	}
 	ctx, abort := context.WithCancel(context.Background())
-	w := &Wire{requests: requests, guard: target.Guard, transport: newTransport(ctx, target.TLS), due: make(chan *exchange, backlog), abort: abort}
+	w := &Wire{
+		requests:  requests,
+		transport: newTransport(ctx, cmp.Or(target.Patience, context.Background()), target.TLS),
+		due:       make(chan *exchange, backlog),
+		abort:     abort,
+	}
 	gun := &gun{due: w.due, loaded: make(chan *exchange, backlog)}
 	attacker := vegeta.NewAttacker(vegeta.Workers(1), vegeta.Client(&http.Client{
 		Transport: w.transport,
@@ -100,17 +117,20 @@ func (g *gun) target(t *vegeta.Target) error {
 }
 
 // send starts a request. at is the plan's time, or wallClock.
-func (w *Wire) send(c *Call, at time.Duration) error {
-	target, err := w.build(c, at)
-	if err == nil && w.guard != nil {
-		err = w.guard.Permit(c)
+func (w *Wire) send(c *Call, at time.Duration) (err error) {
+	x := &exchange{call: c, timeout: c.Timeout()}
+	x.request, err = w.build(c)
+	if err == nil && w.Guard != nil {
+		err = w.Guard.Permit(c, &x.request)
 	}
 	if err != nil {
 		return err
 	}
-	x := w.transport.open(c)
+	x.isKept = c.needsBody() || x.request.Awaited
+	x.target = w.aim(c, &x.request, at)
+	x.url = x.target.URL
+	w.transport.open(x)
 	// The fragment is never sent, and comes back in the result to say whose it is.
-	x.target, x.url = target, target.URL
 	x.target.URL += "#" + strconv.Itoa(x.slot)
 	w.inFlight++
 	w.due <- x
@@ -121,12 +141,17 @@ func (w *Wire) send(c *Call, at time.Duration) error {
 func (w *Wire) receive(result *vegeta.Result) (*Call, error) {
 	w.inFlight--
 	x := w.transport.close(result.URL[strings.LastIndexByte(result.URL, '#')+1:])
-	if w.Token != nil && result.Code == http.StatusOK && strings.HasPrefix(result.Headers.Get("Content-Type"), "text/html") {
+	if fabric.IsSuccess(int(result.Code)) && strings.HasPrefix(result.Headers.Get("Content-Type"), "text/html") {
 		result.Code, result.Error = 0, "a web page came in place of the API's answer, as from a proxy's sign-in"
 	}
-	x.read(result)
-	if w.guard != nil {
-		return x.call, w.guard.Observe(x.call, result.Body)
+	response := Response{NeverSent: x.neverSent}
+	if result.Code != 0 {
+		response = Response{Status: int(result.Code), Header: result.Headers, Body: x.body}
+	}
+	x.record(result)
+	x.call.read(&response)
+	if w.Guard != nil {
+		return x.call, w.Guard.Observe(x.call, &x.request, &response)
 	}
 	return x.call, nil
 }

@@ -10,11 +10,11 @@ import (
 )
 
 func cleanupCommand() *cobra.Command {
-	var options study.TargetOptions
+	var options study.CleanupOptions
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "cleanup RUN",
-		Short:   "Delete what a crashed live run left behind",
+		Short:   "Delete what a live run has left behind",
 		Example: `  tensile cleanup tensile-runs/20270104-090000-run-publish`,
 		Args:    takes(1, 1, "a run folder"),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -25,7 +25,9 @@ func cleanupCommand() *cobra.Command {
 			return cmp.Or(showEither(asJSON, cleanup, (&report.Page{Findings: cleanup.Findings}).Text(terminal())), err)
 		},
 	}
-	liveFlags(cmd, &options, false)
+	liveFlags(cmd, &options.TargetOptions, false)
+	authFlag(cmd, &options.Auth, "`how` to sign in, in place of the run's own way")
+	cmd.Flags().BoolVar(&options.Forget, "forget", false, "strike from the journal whatever cannot be deleted")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
 	return cmd
 }

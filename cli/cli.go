@@ -2,15 +2,12 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime"
 	"runtime/debug"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -35,11 +32,7 @@ var version string
 
 // Main runs the command that os.Args names, and returns its exit code.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
-	// A closed pipe must not kill a run before it has saved its report and cleaned up.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx := watchSignals()
 
 	// Sending and serving keep little alive, so garbage would be collected many times a second. This
 	// block is never touched and takes no memory, but counts towards the heap that sets the pace.

@@ -13,6 +13,7 @@ import (
 	"tensile/internal/input"
 	"tensile/internal/words"
 	"tensile/plans"
+	"tensile/report"
 	"tensile/study"
 )
 
@@ -22,11 +23,15 @@ func targetFlags(cmd *cobra.Command, o *study.TargetOptions, boundsDefault strin
 	flags.StringVar(&o.Target, "target", study.Simulator, "`where` to send the traffic: simulator, fabric or a URL")
 	flags.StringVar(&o.Actual, "actual", "", "give the service block of `FILE` to the embedded simulator, and not to the model")
 	flags.BoolVar(&o.RealTime, "realtime", false, "run the embedded simulator on the wall clock, with calls side by side")
-	flags.Var(typed(&o.Auth, ""), "auth", "`how` identities sign in that the plan does not describe: "+words.List(plans.Auth("").Choices(), "or"))
+	authFlag(cmd, &o.Auth, "`how` identities sign in that the plan does not describe")
 	flags.Var(positive(&o.MaxCalls), "max-calls", "stop a live run at `N` calls (default: "+boundsDefault+")")
 	flags.Var(positive(&o.MaxDuration), "max-duration", "stop a live run after this `time` (default: "+boundsDefault+")")
 	flags.Var(positive(&o.MaxCUSeconds), "max-cu-seconds", "stop a live run before its steps' costs pass `N` CU-seconds")
 	liveFlags(cmd, o, true)
+}
+
+func authFlag(cmd *cobra.Command, auth *plans.Auth, usage string) {
+	cmd.Flags().Var(typed(auth, ""), "auth", usage+": "+words.List(auth.Choices(), "or"))
 }
 
 // liveFlags gives cmd the flags of anything that reaches a live target. If mustConfirm is set, it
@@ -45,10 +50,10 @@ func liveFlags(cmd *cobra.Command, o *study.TargetOptions, mustConfirm bool) {
 		}
 		return nil
 	})
-	o.Confirm = func(notice []string) error {
-		for _, line := range notice {
-			fmt.Fprintln(os.Stderr, words.Plain(line))
-		}
+	cmd.PreRun = func(cmd *cobra.Command, _ []string) { o.Patience = patienceOf(cmd.Context()) }
+	o.Tell = func(line string) { fmt.Fprintln(os.Stderr, words.Plain(line)) }
+	o.Report = func(result study.Result) error { return report.New(result.Summary).Save(result.Folder, false) }
+	o.Confirm = func() error {
 		switch {
 		case *yes:
 			return nil

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
-	"time"
 )
 
 // A Catalog finds operations by name and by route. It is safe for concurrent use.
@@ -15,11 +13,12 @@ type Catalog struct {
 	operations     []*Operation
 	byName         map[string]*Operation
 	routes         route
+	twins          map[string]string
 	under          *Catalog // consulted for what this one lacks
 	polls, results [Scan + 1]*Operation
 }
 
-// Builtin returns the catalog of every operation that Microsoft specifies.
+// Builtin returns the catalog of every known operation.
 func Builtin() *Catalog { return builtin() }
 
 var builtin = sync.OnceValue(func() *Catalog {
@@ -30,62 +29,25 @@ var builtin = sync.OnceValue(func() *Catalog {
 	c := newCatalog(operations)
 	c.linkTasks()
 	c.linkLists()
-	for r := range rows("traits.tsv") {
-		c.byName[r.text("operation")].addTraits(r)
-	}
+	c.linkDeletes()
 	// The older way to start a job is in no specification, but fabric-cli sends it.
 	c.routes.add("/v1/workspaces/{workspaceId}/items/{itemId}/jobs/instances", c.byName["run-on-demand-item-job"])
 	return c
 })
 
 func newCatalog(operations []*Operation) *Catalog {
-	c := &Catalog{operations: operations, byName: make(map[string]*Operation, len(operations))}
+	c := &Catalog{operations: operations, byName: make(map[string]*Operation, len(operations)), twins: map[string]string{}}
 	for _, op := range operations {
 		c.byName[strings.ToLower(op.Name)] = op
 		c.routes.add(op.Path, op)
+		if op.Shares != "" {
+			c.twins[op.Shares] = op.Name
+		}
 	}
 	return c
 }
 
-func parseOperation(r row) *Operation {
-	op := &Operation{
-		Name: r.text("name"), Method: r.text("method"), Path: r.text("path"),
-		Bucket: Bucket(r.text("bucket")), Effect: Effect(r.text("effect")),
-		Rows: r.text("items_field"), PageSize: assumedPageSize,
-	}
-	for code := range strings.SplitSeq(r.text("success_codes"), ",") {
-		op.Statuses = append(op.Statuses, must(strconv.Atoi(code)))
-	}
-	switch {
-	case r.text("long_running") == "true":
-		op.Task = LongRunning
-	case op.Bucket == Jobs && op.Effect == Compute:
-		op.Task = Job
-	}
-	switch {
-	case r.text("paged") == "true":
-		op.List, op.Paging = true, ByToken
-	case op.Method == http.MethodGet && strings.Contains("-"+op.Name, "-list-"):
-		op.List, op.Rows = true, "value"
-	}
-	return op
-}
-
-func (op *Operation) addTraits(r row) {
-	switch r.text("paging") {
-	case "skip":
-		op.Paging = BySkip
-	case "array":
-		op.Rows = ""
-	}
-	op.PageSize = cmp.Or(r.number("page_size"), op.PageSize)
-	op.Latency = must(time.ParseDuration(cmp.Or(r.text("latency"), "0")))
-	op.Shares = r.text("shares")
-	op.Instead = cmp.Or(r.text("instead"), op.Instead)
-}
-
 func (c *Catalog) linkTasks() {
-	c.byName["pbi-admin-get-info"].Task = Scan
 	c.byName["get-notebook-job-instance"].Polls = Job
 	for kind, names := range map[TaskKind][2]string{
 		LongRunning: {"get-operation-state", "get-operation-result"},
@@ -108,7 +70,16 @@ func (c *Catalog) linkLists() {
 			continue
 		}
 		if list := c.Route(http.MethodGet, parent); list != nil && list.List {
-			op.Instead = list.Name
+			op.Instead = cmp.Or(op.Instead, list.Name)
+		}
+	}
+}
+
+// linkDeletes gives each creation the operation that undoes it.
+func (c *Catalog) linkDeletes() {
+	for _, op := range c.operations {
+		if op.Creates != nil {
+			op.Creates.DeletedBy = c.byName[op.Creates.deletedBy]
 		}
 	}
 }
@@ -130,6 +101,9 @@ func (c *Catalog) Named(name string) *Operation {
 	}
 	return c.under.Named(name)
 }
+
+// Twin names the operation that counts against the limits of the named one, or else gives "".
+func (c *Catalog) Twin(name string) string { return c.twins[name] }
 
 // Route returns the operation that serves a method and a path with its query, or nil.
 func (c *Catalog) Route(method, target string) *Operation {

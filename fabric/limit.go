@@ -29,7 +29,7 @@ const (
 type Limit struct {
 	Kind       LimitKind
 	Rate       // Per is zero unless the limit is Windowed
-	TenantWide bool
+	Scope      Scope
 	Provenance Provenance
 }
 
@@ -42,11 +42,11 @@ type Provenance struct {
 }
 
 var (
-	tenantPattern = regexp.MustCompile(`(?i)\s+(?:per|a)\s+(tenant|identity)$`)
-	countPattern  = regexp.MustCompile(`(?i)^(.+?)\s+(at once|concurrent|in a call)$`)
+	scopePattern = regexp.MustCompile(`(?i)\s+(?:per|an?)\s+(identity|tenant|dataset|workspace|capacity)$`)
+	countPattern = regexp.MustCompile(`(?i)^(.+?)\s+(at once|concurrent|in a call)$`)
 )
 
-// UnmarshalText reads "500/h", "50/h per tenant", "16 at once", "100 in a call" or "none".
+// UnmarshalText reads "500/h", "50/h per tenant", "8/d per dataset", "16 at once", "100 in a call" or "none".
 func (l *Limit) UnmarshalText(raw []byte) (err error) {
 	*l = Limit{}
 	text := strings.TrimSpace(string(raw))
@@ -54,8 +54,9 @@ func (l *Limit) UnmarshalText(raw []byte) (err error) {
 		l.Kind = Lifted
 		return nil
 	}
-	if scope := tenantPattern.FindStringSubmatch(text); scope != nil {
-		text, l.TenantWide = strings.TrimSuffix(text, scope[0]), strings.EqualFold(scope[1], "tenant")
+	if scope := scopePattern.FindStringSubmatch(text); scope != nil {
+		text = strings.TrimSuffix(text, scope[0])
+		l.Scope = scopeNamed(scope[1])
 	}
 	if count := countPattern.FindStringSubmatch(text); count != nil {
 		l.Kind = Concurrent
@@ -85,8 +86,8 @@ func (l Limit) Words() string { return l.format(l.Rate.Words(), words.Number(l.C
 
 func (l Limit) format(rate, count string) string {
 	text := [...]string{Windowed: rate, Concurrent: count + " at once", Batch: count + " in a call", Lifted: "none"}[l.Kind]
-	if l.TenantWide {
-		text += " per tenant"
+	if l.Scope != PerIdentity {
+		text += " per " + l.Scope.String()
 	}
 	return text
 }
@@ -138,7 +139,7 @@ var limits = sync.OnceValue(func() map[string][]Limit {
 		byName[name] = append(byName[name], Limit{
 			Kind:       kinds[r.text("kind")],
 			Rate:       Rate{r.number("limit"), time.Duration(r.number("window_seconds")) * time.Second},
-			TenantWide: r.text("scope") == "tenant",
+			Scope:      scopeNamed(r.text("scope")),
 			Provenance: Provenance{r.text("confidence"), r.text("source"), Date(r.text("valid_from")), Date(r.text("valid_until"))},
 		})
 	}

@@ -59,6 +59,17 @@ const (
 	BySkip         // $top and $skip
 )
 
+// A TokenPlace is where a request carries the continuation token.
+type TokenPlace uint8
+
+// The places of a token.
+const (
+	InQuery       TokenPlace = iota
+	QuotedInQuery            // in single quotes
+	QuotedAlone              // in single quotes, in place of the required parameters
+	InBody
+)
+
 // An Operation is one endpoint of the API.
 type Operation struct {
 	Name     string
@@ -68,19 +79,40 @@ type Operation struct {
 	Effect   Effect
 	Statuses []int // of a success
 
-	Task    TaskKind // that it starts
-	Polls   TaskKind // that it reports on
-	Fetches TaskKind // whose result it returns
+	Required    []string // the query parameters that every first request must have
+	ContentType string   // of the request's body
+
+	Task      TaskKind // that it starts
+	HasResult bool     // that task leaves something to fetch
+	Polls     TaskKind // that it reports on
+	Fetches   TaskKind // whose result it returns
 
 	List     bool
 	Paging   Paging
-	Rows     string // the field that holds a list's rows; empty if the body is the array
+	TokenIn  TokenPlace
+	Rows     string // the field that holds a list's rows, in any letter case; empty if the body is the array
 	PageSize int    // the most rows in a page
+
+	Bulk     Bulk
+	Creates  *Creation // nil if it adds nothing that lasts
+	Recycles bool      // it deletes an item into the recycle bin, unless it is told hardDelete
+	Later    LaterCompute
 
 	Latency time.Duration // typical, where it is known to differ from DefaultLatency
 	Shares  string        // the operation whose limits this one counts against
 	Instead string        // a list or bulk operation that does the work of many of these
+
+	segments [PerSharedDataset + 1]int
 }
+
+// Bulk says where the response of a bulk call tells of each thing that it worked on.
+type Bulk struct {
+	Rows   string // a gjson path; empty if the call works on one thing
+	Status string // the field of a row that says whether it succeeded, if there is one
+}
+
+// JSON is the content type of nearly every request.
+const JSON = "application/json"
 
 // DefaultLatency is the median of recorded GET requests.
 const DefaultLatency = 1200 * time.Millisecond
@@ -92,9 +124,10 @@ const assumedPageSize = 100
 func NewOperation(name, method, path string) *Operation {
 	op := &Operation{
 		Name: name, Method: method, Path: path, Bucket: Platform, Effect: Write,
-		Statuses: []int{http.StatusOK}, PageSize: assumedPageSize,
+		Statuses: []int{http.StatusOK}, ContentType: JSON, PageSize: assumedPageSize,
 	}
-	if method == http.MethodGet || method == http.MethodHead {
+	op.findResources()
+	if IsReadMethod(method) {
 		op.Effect = Read
 	}
 	switch lower := strings.ToLower(path); {
@@ -108,8 +141,17 @@ func NewOperation(name, method, path string) *Operation {
 	return op
 }
 
+// IsReadMethod reports whether HTTP promises that a method changes nothing.
+func IsReadMethod(method string) bool { return method == http.MethodGet || method == http.MethodHead }
+
+// Selector is the query that tells op from its beta or preview twin, such as beta=true, or "".
+func (op *Operation) Selector() string {
+	_, selector, _ := strings.Cut(op.Path, "?")
+	return selector
+}
+
 // PowerBI reports whether op belongs to Power BI's own API, whose errors have another shape.
-func (op *Operation) PowerBI() bool { return strings.HasPrefix(op.Path, "/v1.0/myorg") }
+func (op *Operation) PowerBI() bool { return hasPrefixFold(op.Path, "/v1.0/myorg") }
 
 // Admin reports whether op needs a tenant administrator.
 func (op *Operation) Admin() bool {
@@ -127,14 +169,6 @@ func (op *Operation) IsWork() bool { return strings.HasPrefix(op.Path, WorkPath)
 // whatever is in doubt as background.
 func (op *Operation) Interactive() bool {
 	return op.IsWork() || strings.HasPrefix(op.Name, "pbi-execute-")
-}
-
-// Creates reports whether op makes a resource and returns it.
-func (op *Operation) Creates() bool { return slices.Contains(op.Statuses, http.StatusCreated) }
-
-// HasResult reports whether the task that op starts leaves something to fetch.
-func (op *Operation) HasResult() bool {
-	return op.Task == Scan || op.Task == LongRunning && (op.Creates() || op.Effect == Read)
 }
 
 // LimitName is the name under which op's own limits are filed.

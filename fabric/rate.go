@@ -22,6 +22,8 @@ type Rate struct {
 // MaxCalls bounds the calls of a Rate.
 const MaxCalls = 1_000_000_000
 
+const day = 24 * time.Hour
+
 var ratePattern = regexp.MustCompile(`(?i)^(.+?)\s*(?:calls?|requests?|req)?\s*(?:/|\b(?:per|an?|every)\s)\s*(.+)$`)
 
 // UnmarshalText reads 500/min, 500/m, 500/60s, 10,000/h or "10 a minute". A fraction of a call
@@ -65,7 +67,7 @@ func parseRate(text string) (calls float64, per time.Duration, err error) {
 func (r Rate) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
 
 func (r Rate) String() string {
-	unit, ok := map[time.Duration]string{time.Second: "s", time.Minute: "min", time.Hour: "h"}[r.Per]
+	unit, ok := map[time.Duration]string{time.Second: "s", time.Minute: "min", time.Hour: "h", day: "d"}[r.Per]
 	if !ok {
 		unit = input.FormatDuration(r.Per)
 	}
@@ -74,7 +76,7 @@ func (r Rate) String() string {
 
 // Words writes r for a sentence: "10 a minute".
 func (r Rate) Words() string {
-	span, ok := map[time.Duration]string{time.Second: "a second", time.Minute: "a minute", time.Hour: "an hour"}[r.Per]
+	span, ok := map[time.Duration]string{time.Second: "a second", time.Minute: "a minute", time.Hour: "an hour", day: "a day"}[r.Per]
 	if !ok {
 		span = "in " + words.Duration(r.Per)
 	}

@@ -71,7 +71,7 @@ func (r *route) find(method, path, query string) *Operation {
 func (r *route) choose(method, query string) *Operation {
 	var stable, other *Operation
 	for _, op := range r.operations {
-		_, selector, _ := strings.Cut(op.Path, "?")
+		selector := op.Selector()
 		switch {
 		case op.Method != method:
 		case selector != "" && strings.Contains("&"+strings.ToLower(query)+"&", "&"+selector+"&"):
@@ -90,24 +90,4 @@ func isParameter(segment string) bool { return strings.Contains(segment, "{") }
 // SpansSegments reports whether the value of a path parameter may hold slashes.
 func SpansSegments(parameter string) bool {
 	return parameter == "filePath" || parameter == "shortcutPath"
-}
-
-// cutLast splits a path, less its query, before its last segment.
-func cutLast(target string) (parent, last string) {
-	path, _, _ := strings.Cut(target, "?")
-	path = strings.TrimRight(path, "/")
-	i := strings.LastIndexByte(path, '/')
-	return path[:max(i, 0)], path[i+1:]
-}
-
-// Segment returns the segment of a path at index i, where "v1" is at 0, or "" past its end.
-func Segment(target string, i int) string {
-	path, _, _ := strings.Cut(target, "?")
-	for segment := range strings.SplitSeq(strings.Trim(path, "/"), "/") {
-		if i == 0 {
-			return segment
-		}
-		i--
-	}
-	return ""
 }

@@ -47,3 +47,20 @@ func must[T any](value T, err error) T {
 	}
 	return value
 }
+
+// list reads an empty cell as nil.
+func (r row) list(column, separator string) []string {
+	if r.text(column) == "" {
+		return nil
+	}
+	return strings.Split(r.text(column), separator)
+}
+
+// choose returns what a cell stands for.
+func choose[T any](r row, column string, meanings map[string]T) T {
+	meaning, ok := meanings[r.text(column)]
+	if !ok {
+		panic("fabric: embedded table: " + column + " cannot be " + strconv.Quote(r.text(column)))
+	}
+	return meaning
+}

@@ -37,13 +37,16 @@ const (
 	Running
 	Succeeded
 	Failed
+	Deduplicated // a job that was skipped, since one of its type was running already
 )
 
 // ParseState reads the status field of a poll's response.
 func ParseState(status string) State {
 	switch strings.ToLower(status) {
-	case "succeeded", "completed", "deduped":
+	case "succeeded", "completed":
 		return Succeeded
+	case "deduped":
+		return Deduplicated
 	case "failed", "cancelled":
 		return Failed
 	default:

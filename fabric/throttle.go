@@ -60,9 +60,10 @@ const (
 	untilLayout = "1/2/2006 3:04:05 PM"
 )
 
-// A Verdict is what a response says about throttling.
+// A Verdict is what a response says beyond its status.
 type Verdict struct {
 	Throttle   Throttle
+	Flaw       Flaw
 	Code       string        // Fabric's error code, of any error
 	RetryAfter time.Duration // the header, which on a success is a hint for polling; 0 if absent
 	Wait       time.Duration // what a throttle asks for, in that header or else in its message
@@ -78,9 +79,13 @@ var (
 // answers 200.
 func Classify(status int, header http.Header, body []byte) Verdict {
 	v := Verdict{RetryAfter: retryAfter(header)}
-	if status < http.StatusBadRequest && !reportsFailure(body) {
-		return v
+	if status >= http.StatusBadRequest || reportsFailure(body) {
+		v.readError(status, header, body)
 	}
+	return v
+}
+
+func (v *Verdict) readError(status int, header http.Header, body []byte) {
 	fields := gjson.GetManyBytes(body,
 		"errorCode", "error.errorCode", "error.code", "failureReason.errorCode",
 		"message", "error.message", "failureReason.message")
@@ -90,13 +95,12 @@ func Classify(status int, header http.Header, body []byte) Verdict {
 		v.Code = code
 	}
 	if v.Throttle = throttleOf(status, code, message); v.Throttle == NotThrottled {
-		return v
+		return
 	}
 	if v.Throttle != Unexplained || v.Code == "" {
 		v.Code = v.Throttle.Code()
 	}
 	v.Wait = cmp.Or(v.RetryAfter, statedWait(message, header))
-	return v
 }
 
 func reportsFailure(body []byte) bool {

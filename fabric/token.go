@@ -14,10 +14,10 @@ import (
 
 // The hosts of the two APIs, and the scopes of tokens for them.
 const (
-	Host         = "api.fabric.microsoft.com"
-	PowerBIHost  = "api.powerbi.com"
-	Scope        = "https://api.fabric.microsoft.com/.default"
-	PowerBIScope = "https://analysis.windows.net/powerbi/api/.default"
+	Host              = "api.fabric.microsoft.com"
+	PowerBIHost       = "api.powerbi.com"
+	TokenScope        = "https://api.fabric.microsoft.com/.default"
+	PowerBITokenScope = "https://analysis.windows.net/powerbi/api/.default"
 )
 
 // Claims is what a token says of itself. It is not verified, so it serves only to label.

@@ -143,6 +143,12 @@ func (s *Service) defaultCompute(op *fabric.Operation, p Compute) Compute {
 	return base
 }
 
+// CapacityOf returns the capacity that a call of op runs on, given what its step says, which may be nil.
+func (s *Service) CapacityOf(op *fabric.Operation, step *Profile) fabric.ResourceID {
+	compute := s.Profile(op, step).Compute
+	return fabric.ResourceNamed(compute.over(s.defaultCompute(op, compute)).Capacity)
+}
+
 // A Running is one capacity of a model.
 type Running struct {
 	Name string

@@ -20,6 +20,8 @@ type Call struct {
 	Offset   int      // rows of the list that have been read
 	Task     Task     // that is polled or fetched
 	TokenAge time.Duration
+	// Resources need be given only where a limit on Op counts by them.
+	Resources fabric.Resources
 }
 
 // An Answer is one response.
@@ -39,7 +41,7 @@ type Answer struct {
 }
 
 // OK reports whether the call itself succeeded, whatever became of a task that it asked about.
-func (a *Answer) OK() bool { return a.Status >= http.StatusOK && a.Status < http.StatusMultipleChoices }
+func (a *Answer) OK() bool { return fabric.IsSuccess(a.Status) && a.Flaw == fabric.Flawless }
 
 // A Model is one Fabric tenant or several. Times given to it must not go backwards.
 type Model struct {
@@ -89,7 +91,7 @@ func (m *Model) Answer(now time.Duration, account *quota.Account, c *Call, a *An
 	if c.Op.Task != fabric.NoTask && !faulty {
 		runs = assumed.Runs(c.Key)
 	}
-	switch refuser := account.Gate(c.Op).Admit(now, now+max(a.Latency, runs)); {
+	switch refuser := account.GateAt(c.Op, c.Resources).Admit(now, now+max(a.Latency, runs)); {
 	case refuser != nil:
 		m.turnAway(assumed, a)
 		m.refuse(now, refuser, a)
@@ -185,7 +187,7 @@ func (m *Model) succeed(now time.Duration, c *Call, assumed *assumption, runs ti
 	case runs > 0:
 		m.tasks++
 		a.Status, a.State, a.RetryAfter = http.StatusAccepted, fabric.Running, op.Task.PollHint()
-		a.Task = newTask(op, now, runs, m.tasks)
+		a.Task = newTask(op, now, runs, m.tasks, m.outcome(c, assumed))
 	case op.Polls != fabric.NoTask:
 		a.Task, a.State = c.Task, c.Task.State(now)
 		a.HasResult = a.State == fabric.Succeeded && c.Task.Result
@@ -199,4 +201,19 @@ func (m *Model) succeed(now time.Duration, c *Call, assumed *assumption, runs ti
 			a.Rows, a.More = assumed.PageSize, true
 		}
 	}
+}
+
+// outcome draws how the task that a call starts will end.
+func (m *Model) outcome(c *Call, assumed *assumption) fabric.State {
+	var deduplicated Share
+	if c.Op.Task == fabric.Job {
+		deduplicated = m.service.Faults.Deduplicated
+	}
+	switch draw := Share(c.Key.Child(-8).Uniform()); {
+	case draw < assumed.Fails:
+		return fabric.Failed
+	case draw >= 1-deduplicated:
+		return fabric.Deduplicated
+	}
+	return fabric.Succeeded
 }

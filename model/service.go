@@ -62,7 +62,7 @@ type Used struct {
 type Endpoint struct {
 	Route       Route         `yaml:"route,short"  doc:"The method and path of a new operation, such as GET /v1/things/{id}."`
 	Bucket      fabric.Bucket `yaml:"bucket"       doc:"The quota that it draws on. The default follows from the path."`
-	Effect      fabric.Effect `yaml:"effect"       doc:"What it does to a tenant. The default follows from the method."`
+	Effect      fabric.Effect `yaml:"effect"       doc:"What it does to a tenant. Unless it is a GET, the default is both write and compute."`
 	Paged       bool          `yaml:"paged"        doc:"It is a list with continuation tokens."`
 	LongRunning bool          `yaml:"long_running" doc:"It may answer 202 with an operation to poll."`
 	Profile     `yaml:",inline"`
@@ -101,6 +101,8 @@ type Faults struct {
 	Status       int    `yaml:"status"         doc:"Which 5xx. The default is 503." min:"500" max:"599"`
 	Dropped      Share  `yaml:"dropped"        doc:"The share of calls whose connection drops." max:"1"`
 	NoRetryAfter Share  `yaml:"no_retry_after" doc:"The share of 429s that lack the Retry-After header." max:"1"`
+	FailedTasks  Share  `yaml:"failed_tasks"   doc:"The share of operations, jobs and scans that end as failed." max:"1"`
+	Deduplicated Share  `yaml:"deduplicated"   doc:"The share of jobs that are skipped as duplicates." max:"1"`
 	Overload     []Span `yaml:"overload"       doc:"Spans in which every call gets CapacityLimitExceeded."`
 }
 
@@ -153,12 +155,14 @@ func (s *Service) Catalog() *fabric.Catalog {
 
 // LimitsOf returns the limits in force on a bucket or an operation.
 func (s *Service) LimitsOf(name string) []fabric.Limit {
-	set, isSet := s.Limits[name]
+	set := slices.Concat(s.Limits[name], s.Limits[fabric.Builtin().Twin(name)])
+	_, isSet := s.Limits[name]
+	isSet = isSet || len(set) > 0
 	var limits []fabric.Limit
 	for _, l := range fabric.Limits(name) {
 		// A plan that sets an operation's rate has not said that its batches may grow.
 		kept := l.Kind == fabric.Batch && !slices.ContainsFunc(set, func(own fabric.Limit) bool { return own.Kind >= fabric.Batch })
-		if l.InForce(s.AsOf) && (!isSet || kept) {
+		if l.InForce(s.AsOf) && l.Scope != fabric.PerSharedDataset && (!isSet || kept) {
 			limits = append(limits, l)
 		}
 	}
@@ -168,6 +172,11 @@ func (s *Service) LimitsOf(name string) []fabric.Limit {
 		}
 	}
 	return limits
+}
+
+// CountsByResource reports whether a limit on op counts each dataset, workspace or capacity apart.
+func (s *Service) CountsByResource(op *fabric.Operation) bool {
+	return slices.ContainsFunc(s.LimitsOf(op.LimitName()), func(l fabric.Limit) bool { return l.Scope.OfResource() })
 }
 
 // BatchLimit is the most items that one call of op may carry, or 0 if none is known.
@@ -190,11 +199,14 @@ func (s *Service) Rules(name string, who fabric.Identity) []quota.Rule {
 		}
 	}
 	used, isUsed := s.Used[name]
+	if !isUsed {
+		used, isUsed = s.Used[fabric.Builtin().Twin(name)]
+	}
 	if !isUsed || len(rules) == 0 {
 		return rules
 	}
 	longest := &rules[slices.Index(rules, slices.MaxFunc(rules, func(a, b quota.Rule) int { return cmp.Compare(a.Per, b.Per) }))]
-	if used.Ago < longest.Per && (used.Identity == "" || used.Identity == who.Name || longest.TenantWide) {
+	if used.Ago < longest.Per && (used.Identity == "" || used.Identity == who.Name || longest.Scope != fabric.PerIdentity) {
 		longest.Spent, longest.Ago = min(used.Calls, longest.Calls), cmp.Or(used.Ago, longest.Ago)
 	}
 	return rules
@@ -214,6 +226,7 @@ func (s *Service) Profile(op *fabric.Operation, step *Profile) Profile {
 		Returns:  Fixed(1),
 		PageSize: op.PageSize,
 		Takes:    assumedRuns[op.Task],
+		Fails:    s.Faults.FailedTasks,
 		Latency:  cmp.Or(s.Latency, Fixed(cmp.Or(op.Latency, fabric.DefaultLatency))),
 	})
 	if step != nil {

@@ -146,6 +146,9 @@ func (s Share) String() string {
 	return strconv.FormatFloat(math.Round(float64(s)*1e12)/1e10, 'f', -1, 64) + "%"
 }
 
+// MaxPageSize is the most rows that one response may hold.
+const MaxPageSize = 100_000
+
 // A Profile is what is assumed of a call: how much it returns, how long it takes. A step's
 // profile lies over its operation's, so nil stands for "not said".
 type Profile struct {
@@ -153,6 +156,7 @@ type Profile struct {
 	PageSize int                    `json:"page_size,omitempty" yaml:"page_size" doc:"Rows in each page of a list." min:"1" max:"100000"`
 	Takes    *Spread[time.Duration] `json:"takes,omitempty"     yaml:"takes"     doc:"How long an operation, job or scan runs. 0s means no 202."`
 	Latency  *Spread[time.Duration] `json:"latency,omitempty"   yaml:"latency"   doc:"The time from request to response."`
+	Fails    Share                  `json:"fails,omitempty"     yaml:"fails"     doc:"The share of its operations, jobs or scans that end as failed." max:"1"`
 	Compute  `yaml:",inline"`
 }
 
@@ -163,6 +167,7 @@ func (p Profile) Over(base Profile) Profile {
 		PageSize: cmp.Or(p.PageSize, base.PageSize),
 		Takes:    cmp.Or(p.Takes, base.Takes),
 		Latency:  cmp.Or(p.Latency, base.Latency),
+		Fails:    cmp.Or(p.Fails, base.Fails),
 		Compute:  p.over(base.Compute),
 	}
 }

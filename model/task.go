@@ -13,16 +13,23 @@ import (
 // A Task is work that goes on after a 202. Its whole story fits in its id, so nothing has to
 // remember it, however many there are.
 type Task struct {
-	Ends   time.Duration
-	Millis uint32 // how long it runs
-	Serial uint16 // tells apart tasks that end together
-	Result bool   // it leaves something to fetch
+	Ends    time.Duration
+	Millis  uint32 // how long it runs
+	Serial  uint16 // tells apart tasks that end together
+	Result  bool   // it leaves something to fetch
+	Outcome fabric.State
 }
 
 const taskMark = 0x7e
 
-func newTask(op *fabric.Operation, now, runs time.Duration, serial uint16) Task {
-	return Task{Ends: now + runs, Millis: uint32(min(runs.Milliseconds(), math.MaxUint32)), Serial: serial, Result: op.HasResult()}
+func newTask(op *fabric.Operation, now, runs time.Duration, serial uint16, outcome fabric.State) Task {
+	return Task{
+		Ends:    now + runs,
+		Millis:  uint32(min(runs.Milliseconds(), math.MaxUint32)),
+		Serial:  serial,
+		Result:  op.HasResult && outcome == fabric.Succeeded,
+		Outcome: outcome,
+	}
 }
 
 // Began is when the task was started, to the millisecond.
@@ -33,14 +40,14 @@ func (t Task) State(now time.Duration) fabric.State {
 	if now < t.Ends {
 		return fabric.Running
 	}
-	return fabric.Succeeded
+	return max(t.Outcome, fabric.Succeeded)
 }
 
 // ID writes t as a GUID.
 func (t Task) ID() string {
-	id := uuid.UUID{0: taskMark}
+	id := uuid.UUID{0: taskMark, 1: byte(t.Outcome) << 1}
 	if t.Result {
-		id[1] = 1
+		id[1] |= 1
 	}
 	binary.BigEndian.PutUint16(id[2:], t.Serial)
 	binary.BigEndian.PutUint32(id[4:], t.Millis)
@@ -51,13 +58,14 @@ func (t Task) ID() string {
 // ParseTask reads a GUID that ID wrote, and returns the zero Task for any other text.
 func ParseTask(text string) Task {
 	id, err := uuid.Parse(text)
-	if err != nil || id[0] != taskMark {
+	if err != nil || id[0] != taskMark || fabric.State(id[1]>>1) > fabric.Deduplicated {
 		return Task{}
 	}
 	return Task{
-		Result: id[1] == 1,
-		Serial: binary.BigEndian.Uint16(id[2:]),
-		Millis: binary.BigEndian.Uint32(id[4:]),
-		Ends:   time.Duration(binary.BigEndian.Uint64(id[8:])),
+		Result:  id[1]&1 == 1,
+		Outcome: fabric.State(id[1] >> 1),
+		Serial:  binary.BigEndian.Uint16(id[2:]),
+		Millis:  binary.BigEndian.Uint32(id[4:]),
+		Ends:    time.Duration(binary.BigEndian.Uint64(id[8:])),
 	}
 }

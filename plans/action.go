@@ -21,10 +21,12 @@ type Action struct {
 
 	Op            *fabric.Operation
 	Assumed       model.Profile // the step's, over the operation's
-	Target        []Piece
-	Follows       bool  // polls the task that it starts
-	FirstPageOnly bool  // of a list
-	Batched       *Step // whose batch says how many items the call carries, if any does
+	Target        Target
+	Stated        fabric.Effect // what the plan says that the call does, if it does say
+	ByResource    bool          // a limit on the call or its polls counts each dataset, workspace or capacity apart
+	Follows       bool          // polls the task that it starts
+	FirstPageOnly bool          // of a list
+	Batched       *Step         // whose batch says how many items the call carries, if any does
 
 	Wait  *model.Spread[time.Duration]
 	Times *model.Spread[int]
@@ -32,6 +34,20 @@ type Action struct {
 	Body  []*Action // played once for each repeat, or for each row that the call lists
 	Batch int       // repeats or rows to one play of Body
 	Width int       // the most plays of Body in hand at once
+
+	capacity fabric.ResourceID
+}
+
+// Resources returns what the call is about. valueOf gives the text of each reference in its target.
+func (a *Action) Resources(valueOf func(document.Part) string) fabric.Resources {
+	return a.ResourcesAt(a.Target.Render(valueOf))
+}
+
+// ResourcesAt returns what the call is about, if it is sent to the given target.
+func (a *Action) ResourcesAt(target string) fabric.Resources {
+	resources := a.Op.ResourcesAt(target)
+	resources.Capacity = a.capacity
+	return resources
 }
 
 // Pause is the length of the wait that key picks.
@@ -191,28 +207,29 @@ var (
 )
 
 func (p *Program) compileCall(step *Step, bound []string) (*Action, error) {
-	call := step.Call
-	if step.Work != nil {
-		call = &document.Node{Kind: document.Scalar, Text: "POST " + workPath(step.Work), Place: step.Node.At()}
-	}
-	if call.Kind != document.Scalar {
-		return nil, call.Place.Errorf("call: expected an operation's name, such as list-workspaces")
-	}
 	for _, n := range append(slices.Collect(maps.Values(step.With)), step.Call, step.Body) {
 		if err := checkReferences(n, bound); err != nil {
 			return nil, err
 		}
 	}
-	op, path, err := Operation(p.Catalog, call.Text)
+	op, target, err := step.resolve(p.Catalog, bound)
 	if err != nil {
-		return nil, call.Place.Errorf("%v", err)
-	}
-	a := &Action{Step: step, Op: op, Assumed: p.Service.Profile(op, &step.Profile)}
-	a.Follows = op.Task != fabric.NoTask && (step.Follow == nil || *step.Follow)
-	if err := cmp.Or(a.checkAssumptions(), a.checkCompute(&p.Service)); err != nil {
 		return nil, err
 	}
-	if a.Target, err = target(path, step, bound); err != nil {
+	if op == nil {
+		return nil, step.call().Place.Errorf("no operation has this route; add it under service.operations")
+	}
+	a := &Action{
+		Step:    step,
+		Op:      op,
+		Assumed: p.Service.Profile(op, &step.Profile),
+		Target:  target.complete(op),
+		Stated:  cmp.Or(step.Effect, p.Service.Operations[op.Name].Effect),
+		Follows: op.Task != fabric.NoTask && (step.Follow == nil || *step.Follow),
+	}
+	a.ByResource = p.Service.CountsByResource(op) || a.Follows && p.Service.CountsByResource(op.Task.Poll())
+	a.capacity = p.Service.CapacityOf(op, &step.Profile)
+	if err := cmp.Or(a.checkAssumptions(), a.checkCompute(&p.Service)); err != nil {
 		return nil, err
 	}
 	if step.As != "" {
@@ -235,7 +252,9 @@ func (a *Action) checkAssumptions() error {
 		return at("returns").Errorf("%s returns all of its rows at once, and the limit for that is %s; lower returns", op.Name, words.Number(MaxUnpagedRows))
 	case op.Task == fabric.NoTask && step.Takes.Mean() > 0:
 		return at("takes").Errorf("%s answers at once, with nothing to poll; use latency for how long it takes", op.Name)
-	case step.Results == AtEnd && !op.HasResult():
+	case op.Task == fabric.NoTask && step.Fails > 0:
+		return at("fails").Errorf("%s starts nothing that could fail later; for errors, use service.faults", op.Name)
+	case step.Results == AtEnd && !op.HasResult:
 		return at("results").Errorf("%s leaves no result to fetch; remove results", op.Name)
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"tensile/fabric"
 	"tensile/model"
 	"tensile/plans/document"
 )
@@ -19,8 +20,9 @@ type Step struct {
 	Batch         int                          `yaml:"batch"     doc:"How many rows of each, or repeats of times, go into one call." min:"1"`
 	Workers       int                          `yaml:"workers"   doc:"The most rows or repeats of this step in hand at once." min:"1" max:"100000"`
 	With          map[string]*document.Node    `yaml:"with"      doc:"Path parameters. Other names become the query."`
-	Body          *document.Node               `yaml:"body"      doc:"The request body, sent as JSON."`
+	Body          *document.Node               `yaml:"body"      doc:"The request body, sent as JSON, or as it is if it is text for an upload."`
 	BodyFile      string                       `yaml:"body_file" doc:"A file with the request body, relative to the plan."`
+	Effect        fabric.Effect                `yaml:"effect"    doc:"What the call does to a tenant, where the catalog cannot tell."`
 	model.Profile `yaml:",inline"`
 	Follow        *bool   `yaml:"follow"  doc:"false leaves a 202 unpolled."`
 	Results       Results `yaml:"results" doc:"Whether results are fetched as their tasks end, or after the last of them."`

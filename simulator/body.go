@@ -5,45 +5,12 @@ import (
 	"net/http"
 	"time"
 
+	"tensile/internal/outline"
 	"tensile/simulator/tenant"
 )
 
-// The limits of a request's body.
-const (
-	MaxBody    = 256 << 20
-	maxOutline = 64 << 10
-)
-
-// An outline is JSON with everything more than two levels deep left out. That keeps the fields that
-// the tenant needs, in whatever order they come, and none of an item's definition.
-type outline struct {
-	text              []byte
-	depth             int
-	inString, escaped bool
-}
-
-func (o *outline) Write(p []byte) (int, error) {
-	const deepest = 2
-	for _, c := range p {
-		before := o.depth
-		switch {
-		case o.escaped:
-			o.escaped = false
-		case o.inString:
-			o.escaped, o.inString = c == '\\', c != '"'
-		case c == '"':
-			o.inString = true
-		case c == '{' || c == '[':
-			o.depth++
-		case c == '}' || c == ']':
-			o.depth--
-		}
-		if min(before, o.depth) <= deepest && len(o.text) < maxOutline {
-			o.text = append(o.text, c)
-		}
-	}
-	return len(p), nil
-}
+// MaxBody bounds a request's body.
+const MaxBody = 256 << 20
 
 // readBody takes in the request's body, in bounded memory.
 func (x *exchange) readBody() *tenant.Fault {
@@ -57,9 +24,10 @@ func (x *exchange) readBody() *tenant.Fault {
 	const patience = 2 * time.Minute
 	control := http.NewResponseController(x.w)
 	_ = control.SetReadDeadline(time.Now().Add(patience)) // a recorder in a test has no deadlines
-	var o outline
+	// Two levels have the fields that the tenant needs, and none of an item's definition.
+	o := outline.Outline{Depth: 2}
 	n, err := io.Copy(&o, http.MaxBytesReader(x.w, x.r.Body, MaxBody))
-	if x.request, x.received = o.text, n; n >= MaxBody && err != nil {
+	if x.request, x.received = o.Text, n; n >= MaxBody && err != nil {
 		return tooLarge
 	} else if err != nil {
 		return tenant.Invalid("The request body could not be read.")

@@ -3,12 +3,8 @@ package simulator
 import (
 	"cmp"
 	"net/http"
-	"net/url"
 	"strconv"
-	"strings"
 	"time"
-
-	"github.com/cespare/xxhash/v2"
 
 	"tensile/fabric"
 	"tensile/internal/words"
@@ -45,21 +41,13 @@ func (s *Simulator) record(x *exchange) {
 	s.options.Sink.Add(&record.Attempt)
 }
 
-// recordedURL keeps of the query only the paging and a digest of the rest, which may hold a secret.
+// recordedURL shows a continuation token in the query wherever it came, so that pages can be told apart.
 func (x *exchange) recordedURL() string {
 	const longest = 1000
-	path := x.r.URL.EscapedPath()
-	if path = path[:min(len(path), longest)]; x.r.URL.RawQuery == "" {
-		return path
+	path, query := fabric.SplitTarget(x.r.URL.RequestURI())
+	if x.call.Offset > 0 && x.call.Op.TokenIn == fabric.InBody {
+		query = append(query, fabric.TokenParameter+"="+strconv.Itoa(x.call.Offset))
 	}
-	query, kept := x.r.URL.Query(), url.Values{}
-	for _, name := range []string{"continuationToken", "$skip"} {
-		if query.Del(name); x.call.Offset > 0 && strings.Contains(x.r.URL.RawQuery, name[1:]) {
-			kept.Set(name, strconv.Itoa(x.call.Offset))
-		}
-	}
-	if len(query) > 0 {
-		kept.Set("query", strconv.FormatUint(xxhash.Sum64String(query.Encode()), 36))
-	}
-	return path + "?" + kept.Encode()
+	url := trace.Redact(query.On(path))
+	return url[:min(len(url), longest)]
 }

@@ -4,10 +4,13 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/url"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"tensile/fabric"
 	"tensile/model"
@@ -22,39 +25,45 @@ const (
 	HeaderDelayed = "Tensile-Delayed" // a capacity delayed the call, which Fabric does not tell
 )
 
-// maxPageSize is the most rows that one response holds, whatever is asked for.
-const maxPageSize = 100_000
-
-// Assumption is the value of HeaderAssume: the call's key, its token's age, and its profile as JSON.
+// Assumption is the value of HeaderAssume: the call's key, its token's age, the rows that it has
+// read, and its profile as JSON.
 func Assumption(c *model.Call, profile string) string {
 	text := strconv.AppendUint(make([]byte, 0, 64), uint64(c.Key), 16)
 	text = strconv.AppendInt(append(text, ' '), int64(c.TokenAge), 10)
+	text = strconv.AppendInt(append(text, ' '), int64(c.Offset), 10)
 	return string(append(append(text, ' '), profile...))
 }
 
 var errAssumption = errors.New("the " + HeaderAssume + " header is malformed")
 
 func (x *exchange) readAssumption(text string) error {
-	keyText, rest, _ := strings.Cut(text, " ")
-	ageText, profile, _ := strings.Cut(rest, " ")
+	keyText, text, _ := strings.Cut(text, " ")
+	ageText, text, _ := strings.Cut(text, " ")
+	offsetText, profile, _ := strings.Cut(text, " ")
 	key, keyErr := strconv.ParseUint(keyText, 16, 64)
 	age, ageErr := strconv.ParseInt(ageText, 10, 64)
-	x.call.Key, x.call.TokenAge = model.Key(key), time.Duration(age)
-	if keyErr != nil || ageErr != nil {
+	offset, offsetErr := strconv.Atoi(offsetText)
+	if keyErr != nil || ageErr != nil || offsetErr != nil || offset < 0 {
 		return errAssumption
 	}
+	x.call.Key = model.Key(key)
+	x.call.TokenAge = time.Duration(age)
+	x.call.Offset = offset
 	if profile == "{}" {
 		return nil
 	}
-	x.call.Profile = new(model.Profile)
-	if p := x.call.Profile; json.Unmarshal([]byte(profile), p) != nil || p.PageSize < 0 || p.PageSize > maxPageSize ||
-		x.call.Op.Paging == fabric.Unpaged && p.Returns.Mean() > plans.MaxUnpagedRows {
+	p := new(model.Profile)
+	x.call.Profile = p
+	switch err := json.Unmarshal([]byte(profile), p); {
+	case err != nil, p.PageSize < 0, p.PageSize > model.MaxPageSize:
+		return errAssumption
+	case x.call.Op.Paging == fabric.Unpaged && p.Returns.Mean() > plans.MaxUnpagedRows:
 		return errAssumption
 	}
 	return nil
 }
 
-// readCall finds in the request all that the model asks about.
+// readCall finds in the request, whose body has been read, all that the model asks about.
 func (x *exchange) readCall() error {
 	if text := x.r.Header.Get(HeaderAssume); text != "" {
 		if err := x.readAssumption(text); err != nil {
@@ -62,13 +71,37 @@ func (x *exchange) readCall() error {
 		}
 	}
 	op := x.call.Op
+	x.call.Resources = op.ResourcesAt(x.r.URL.EscapedPath())
+	_, x.query = fabric.SplitTarget("?" + x.r.URL.RawQuery)
+	if err := x.checkQuery(); err != nil {
+		return err
+	}
 	switch {
 	case op.Polls != fabric.NoTask || op.Fetches != fabric.NoTask:
 		x.call.Task = model.ParseTask(x.taskID())
-	case op.Paging == fabric.ByToken && x.r.URL.RawQuery != "":
-		return x.readToken(x.r.URL.Query().Get("continuationToken"))
+	case op.Paging == fabric.ByToken:
+		return x.readToken()
 	case op.Paging == fabric.BySkip:
-		return x.readSkip(x.r.URL.Query())
+		return x.readSkip()
+	}
+	return nil
+}
+
+// checkQuery reports a query that lacks what the operation requires.
+func (x *exchange) checkQuery() error {
+	op := x.call.Op
+	if name, ok := strings.CutSuffix(op.Selector(), "=true"); ok && !strings.EqualFold(x.query.Get(name), "true") {
+		return fmt.Errorf("the query needs %s", op.Selector())
+	}
+	for _, name := range op.Required {
+		isGiven := x.query.Get(name) != ""
+		isReplaced := op.TokenIn == fabric.QuotedAlone && x.query.Get(fabric.TokenParameter) != ""
+		switch {
+		case isGiven && isReplaced:
+			return fmt.Errorf("the query takes %s or %s, not both", fabric.TokenParameter, name)
+		case !isGiven && !isReplaced:
+			return fmt.Errorf("the query needs %s", name)
+		}
 	}
 	return nil
 }
@@ -83,28 +116,47 @@ func continuationToken(offset int) string {
 	return url.QueryEscape(base64.StdEncoding.EncodeToString([]byte(",1," + strconv.Itoa(offset) + ",0")))
 }
 
-func (x *exchange) readToken(token string) error {
+var errToken = errors.New("the continuation token is not valid")
+
+func (x *exchange) readToken() error {
+	token := x.query.Get(fabric.TokenParameter)
+	place := x.call.Op.TokenIn
+	if place == fabric.InBody {
+		token = gjson.GetBytes(x.request, fabric.TokenParameter).Str
+	}
 	if token == "" {
 		return nil
+	}
+	if place == fabric.QuotedInQuery || place == fabric.QuotedAlone {
+		if !strings.HasPrefix(token, "'") || !strings.HasSuffix(token, "'") {
+			return errToken
+		}
+		token = strings.Trim(token, "'")
 	}
 	// Fabric's SDKs encode the token a second time, and the service puts up with it.
 	token, _ = url.PathUnescape(token)
 	text, _ := base64.StdEncoding.DecodeString(token) // what is not a token fails below
 	offset, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(string(text), ",1,"), ",0"))
-	if x.call.Offset = offset; err != nil || offset < 0 {
-		return errors.New("the continuation token is not valid")
+	if err != nil || offset < 0 {
+		return errToken
 	}
+	x.position, x.call.Offset = offset, offset
 	return nil
 }
 
-func (x *exchange) readSkip(query url.Values) error {
-	top, _ := strconv.Atoi(query.Get("$top"))
-	x.call.Offset, _ = strconv.Atoi(query.Get("$skip"))
-	if top < 0 || x.call.Offset < 0 {
+func (x *exchange) readSkip() error {
+	top, _ := strconv.Atoi(x.query.Get(fabric.TopParameter))
+	x.position, _ = strconv.Atoi(x.query.Get(fabric.SkipParameter))
+	switch {
+	case top < 0 || x.position < 0:
 		return errors.New("$top and $skip cannot be negative")
+	case len(x.query.Values(fabric.TopParameter)) > 1 || len(x.query.Values(fabric.SkipParameter)) > 1:
+		return errors.New("$top and $skip can each be given once")
+	case !x.isPlanned(): // a plan's rows count from its own first $skip
+		x.call.Offset = x.position
 	}
 	if top > 0 {
-		profile := model.Profile{PageSize: min(top, maxPageSize)}
+		profile := model.Profile{PageSize: min(top, model.MaxPageSize)}
 		if x.call.Profile != nil {
 			profile = profile.Over(*x.call.Profile)
 		}

@@ -43,6 +43,8 @@ func (x *exchange) respond() {
 		x.write(x.body)
 	case op.List:
 		x.write(x.page(x.call.Offset+a.Rows, func(out []byte, i int) []byte { return x.appendAssumedRow(out, x.call.Offset+i) }))
+	case op.Creates != nil && len(op.Creates.ID) > 0:
+		x.write(x.assumedCreation())
 	case op.Fetches == fabric.Scan:
 		x.write([]byte(`{"workspaces":[]}`))
 	case a.Status == http.StatusAccepted || a.Status == http.StatusNoContent || op.Method == http.MethodDelete:
@@ -75,13 +77,45 @@ func (x *exchange) origin() string {
 	return "http://" + x.r.Host
 }
 
-// appendAssumedRow makes up a resource that no tenant holds.
-func (x *exchange) appendAssumedRow(out []byte, n int) []byte {
+// assumedID makes up the id of the call's n-th resource.
+func (x *exchange) assumedID(n int) string {
 	var id uuid.UUID
 	key := x.call.Key.Child(n)
 	binary.BigEndian.PutUint64(id[:], uint64(key))
 	binary.BigEndian.PutUint64(id[8:], uint64(key.Child(0)))
-	out = append(append(out, `{"id":"`...), id.String()...)
+	return id.String()
+}
+
+// assumedCreation makes up what the call has created, with the fields by which it is deleted.
+func (x *exchange) assumedCreation() []byte {
+	op := x.call.Op
+	var outer string
+	fields := []string{`"displayName":"Simulated 1"`}
+	for i, field := range op.Creates.ID {
+		if parent, inner, isNested := strings.Cut(field, "."); isNested {
+			outer, field = parent, inner
+		}
+		fields = append(fields, fmt.Sprintf("%q:%q", field, x.assumedID(i)))
+	}
+	row := strings.Join(fields, ",")
+	if outer != "" {
+		row = fmt.Sprintf("%q:{%s}", outer, row)
+	}
+	if op.Bulk.Status != "" {
+		row += fmt.Sprintf(`,%q:"Succeeded"`, op.Bulk.Status)
+	}
+	if op.Creates.Novelty == fabric.NewByRow {
+		row += `,"operationType":"Create"`
+	}
+	if op.Bulk.Rows != "" {
+		return fmt.Appendf(nil, "{%q:[{%s}]}", op.Bulk.Rows, row)
+	}
+	return []byte("{" + row + "}")
+}
+
+// appendAssumedRow makes up a resource that no tenant holds.
+func (x *exchange) appendAssumedRow(out []byte, n int) []byte {
+	out = append(append(out, `{"id":"`...), x.assumedID(n)...)
 	if x.call.Op.Rows != "" || !x.call.Op.List {
 		out = strconv.AppendInt(append(out, `","displayName":"Simulated `...), int64(n+1), 10)
 	}
@@ -95,7 +129,7 @@ func (x *exchange) page(next int, appendRow func(out []byte, i int) []byte) []by
 	if op.Rows != "" {
 		out = append(out, '{')
 		if op.Paging == fabric.BySkip && a.Total >= 0 {
-			out = fmt.Appendf(out, `"@odata.count":%d,`, a.Total)
+			out = fmt.Appendf(out, `"@odata.count":%d,`, a.Total+x.position-x.call.Offset)
 		}
 		out = append(gjson.AppendJSONString(out, op.Rows), ':')
 	}
@@ -108,10 +142,12 @@ func (x *exchange) page(next int, appendRow func(out []byte, i int) []byte) []by
 	}
 	out = append(out, ']')
 	if a.More && op.Paging == fabric.ByToken {
-		token, query := continuationToken(next), x.r.URL.Query()
-		query.Del("continuationToken")
-		uri := x.origin() + x.r.URL.EscapedPath() + "?" + strings.TrimPrefix(query.Encode()+"&continuationToken="+token, "&")
-		out = gjson.AppendJSONString(append(out, `,"continuationToken":"`+token+`","continuationUri":`...), uri)
+		token := continuationToken(next)
+		out = append(out, `,"continuationToken":"`+token+`"`...)
+		if op.TokenIn != fabric.InBody {
+			target, _ := op.NextPage(x.r.URL.RequestURI(), nil, token)
+			out = gjson.AppendJSONString(append(out, `,"continuationUri":`...), x.origin()+target)
+		}
 	}
 	if op.Rows != "" {
 		out = append(out, '}')
@@ -135,30 +171,43 @@ func (x *exchange) accepted() []byte {
 	}
 }
 
+// statuses are the words of each kind of task for its states.
+var statuses = map[fabric.TaskKind]map[fabric.State]string{
+	fabric.LongRunning: {fabric.Running: "Running", fabric.Succeeded: "Succeeded", fabric.Failed: "Failed"},
+	fabric.Scan:        {fabric.Running: "Running", fabric.Succeeded: "Succeeded", fabric.Failed: "Failed"},
+	fabric.Job:         {fabric.Running: "InProgress", fabric.Succeeded: "Completed", fabric.Failed: "Failed", fabric.Deduplicated: "Deduped"},
+}
+
 // progress answers a poll.
 func (x *exchange) progress() []byte {
-	task, isRunning := x.answer.Task, x.answer.State == fabric.Running
-	pick := func(running, ended string) string {
-		if isRunning {
-			return running
-		}
-		return ended
-	}
-	switch x.call.Op.Polls {
-	case fabric.Scan:
-		return x.scan(task, pick("Running", "Succeeded"))
-	case fabric.Job:
-		return fmt.Appendf(nil, `{"id":%q,"itemId":%s,"jobType":"DefaultJob","invokeType":"Manual","status":%q,"failureReason":null,`+
-			`"rootActivityId":%[1]q,"startTimeUtc":%[4]s,"endTimeUtc":%s}`,
-			task.ID(), gjson.AppendJSONString(nil, fabric.Segment(x.r.URL.Path, 4)), pick("InProgress", "Completed"),
-			x.timestamp(task.Began()), pick("null", x.timestamp(task.Ends)))
+	task, state, kind := x.answer.Task, x.answer.State, x.call.Op.Polls
+	status := statuses[kind][state]
+	failure, ended, percent := "null", x.timestamp(task.Ends), "100"
+	switch state {
+	case fabric.Running:
+		ended, percent = "null", "null"
+	case fabric.Failed:
+		failure = `{"errorCode":"SimulatedFailure","message":"The simulator was told to fail a share of such tasks."}`
 	default:
-		x.w.Header().Set(fabric.HeaderOperationID, task.ID())
-		if isRunning || x.answer.HasResult {
-			x.w.Header().Set("Location", x.origin()+"/v1/operations/"+task.ID()+pick("", "/result"))
+	}
+	switch kind {
+	case fabric.Scan:
+		return x.scan(task, status)
+	case fabric.Job:
+		item := gjson.AppendJSONString(nil, fabric.Segment(x.r.URL.Path, 4))
+		return fmt.Appendf(nil, `{"id":%q,"itemId":%s,"jobType":"DefaultJob","invokeType":"Manual","status":%q,`+
+			`"failureReason":%s,"rootActivityId":%[1]q,"startTimeUtc":%[5]s,"endTimeUtc":%s}`,
+			task.ID(), item, status, failure, x.timestamp(task.Began()), ended)
+	default:
+		header, location := x.w.Header(), x.origin()+"/v1/operations/"+task.ID()
+		header.Set(fabric.HeaderOperationID, task.ID())
+		if state == fabric.Running {
+			header.Set("Location", location)
+		} else if x.answer.HasResult {
+			header.Set("Location", location+"/result")
 		}
-		return fmt.Appendf(nil, `{"status":%q,"createdTimeUtc":%s,"lastUpdatedTimeUtc":%s,"percentComplete":%s,"error":null}`,
-			pick("Running", "Succeeded"), x.timestamp(task.Began()), x.timestamp(min(x.now, task.Ends)), pick("null", "100"))
+		return fmt.Appendf(nil, `{"status":%q,"createdTimeUtc":%s,"lastUpdatedTimeUtc":%s,"percentComplete":%s,"error":%s}`,
+			status, x.timestamp(task.Began()), x.timestamp(min(x.now, task.Ends)), percent, failure)
 	}
 }
 

@@ -55,7 +55,7 @@ func TestAzuresOwnPipelinePagesCreatesAndWaits(t *testing.T) {
 	var refused refusals
 	options := simulator.Options{Service: service(t, "{limits: {list-items: 2/min}}"), Tenant: tenant.Seed{Workspaces: 1, Items: 450}, Speed: 20, Sink: &refused}
 	server, transport := listen(t, options)
-	pipeline := runtime.NewPipeline("test", "v1", runtime.PipelineOptions{PerRetry: []policy.Policy{runtime.NewBearerTokenPolicy(&fake.TokenCredential{}, []string{fabric.Scope}, nil)}},
+	pipeline := runtime.NewPipeline("test", "v1", runtime.PipelineOptions{PerRetry: []policy.Policy{runtime.NewBearerTokenPolicy(&fake.TokenCredential{}, []string{fabric.TokenScope}, nil)}},
 		&azcore.ClientOptions{Transport: &http.Client{Transport: transport}})
 	items := server.SecureURL() + "/v1/workspaces/" + tenant.FirstWorkspace + "/items"
 

@@ -85,15 +85,17 @@ func (s *Simulator) Capacities() []model.Running {
 
 // An exchange is one request on its way to a response.
 type exchange struct {
-	w       http.ResponseWriter
-	r       *http.Request
-	options *Options
-	who     fabric.Identity
-	call    model.Call
-	answer  model.Answer
-	now     time.Duration // in the model
-	wait    time.Duration // of a refusal, in the model; the answer has it in real seconds
-	seq     uint64
+	w        http.ResponseWriter
+	r        *http.Request
+	options  *Options
+	who      fabric.Identity
+	call     model.Call
+	answer   model.Answer
+	now      time.Duration // in the model
+	wait     time.Duration // of a refusal, in the model; the answer has it in real seconds
+	seq      uint64
+	query    fabric.Query
+	position int // in a list, from which the request reads
 
 	request, body     []byte // the outline of the request's, and the response's if the tenant gave one
 	received, written int64
@@ -149,13 +151,16 @@ func (s *Simulator) admit(x *exchange) *tenant.Fault {
 	if x.who = claims.Identity; x.call.Op == nil {
 		return &tenant.Fault{Status: http.StatusNotFound, Code: "EntityNotFound", Message: "The requested resource could not be found."}
 	}
+	if fault := x.readBody(); fault != nil {
+		return fault
+	}
 	if err := x.readCall(); err != nil {
 		return tenant.Invalid(err.Error())
 	}
 	if !claims.Expires.IsZero() && claims.Expires.Before(time.Now()) {
 		x.call.TokenAge = input.Forever
 	}
-	return x.readBody()
+	return nil
 }
 
 // decide gives the request its time and, if it is metered, the model's answer. The clock is read
@@ -181,6 +186,9 @@ func (s *Simulator) decide(x *exchange, isMetered bool) {
 	if !known {
 		account = s.model.Open(x.who)
 		s.accounts.Add(x.who, account)
+	}
+	if account.CountsByResource(x.call.Op) {
+		x.call.Resources.Capacity = s.options.Service.CapacityOf(x.call.Op, x.call.Profile)
 	}
 	s.model.Answer(x.now, account, &x.call, &x.answer)
 	x.wait = x.answer.Wait

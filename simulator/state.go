@@ -41,6 +41,8 @@ var bindings = sync.OnceValue(func() map[*fabric.Operation]binding {
 			b.kind = tenant.Workspace
 		case segment == "folders":
 			b.kind = tenant.Folder
+		case segment == "recoverableItems":
+			b.kind = tenant.Recycled
 		case segment == "roleAssignments", segment == "managedPrivateEndpoints":
 			continue
 		case segment != "items":
@@ -52,9 +54,13 @@ var bindings = sync.OnceValue(func() map[*fabric.Operation]binding {
 		}
 		all[op] = b
 	}
-	for _, name := range []string{"admin-list-workspaces", "pbi-list-groups", "pbi-admin-list-groups", "pbi-admin-list-modified-workspaces"} {
+	for _, name := range []string{
+		"admin-list-workspaces", "pbi-list-groups", "pbi-admin-list-groups", "pbi-admin-list-modified-workspaces",
+		"pbi-create-group", "pbi-delete-group",
+	} {
 		all[catalog.Named(name)] = binding{kind: tenant.Workspace}
 	}
+	all[catalog.Named("recover-item")] = binding{kind: tenant.Recycled}
 	return all
 })
 
@@ -79,8 +85,13 @@ func (s *Simulator) consult(x *exchange) *tenant.Fault {
 	switch {
 	case op.Polls != fabric.NoTask || op.Fetches != fabric.NoTask:
 		return s.follow(x)
+	case x.answer.Task.Outcome == fabric.Failed:
+		return nil // it changes nothing
 	case op.Task == fabric.Scan:
 		return s.startScan(x)
+	case !isBound && x.answer.State == fabric.Running && op.Creates != nil:
+		s.results.Add(x.answer.Task, x.assumedCreation())
+		return nil
 	case !isBound && x.answer.State == fabric.Running && strings.HasSuffix(op.Name, "-definition"):
 		s.results.Add(x.answer.Task, []byte(`{"definition":{"parts":[]}}`))
 		return nil
@@ -89,7 +100,9 @@ func (s *Simulator) consult(x *exchange) *tenant.Fault {
 	}
 	path := x.r.URL.Path
 	place, id := tenant.Place{Kind: b.kind, Type: b.itemType}, fabric.Segment(path, 2)
-	if b.kind != tenant.Workspace {
+	if op.PowerBI() {
+		id = fabric.Segment(path, 3)
+	} else if b.kind != tenant.Workspace {
 		place.Workspace, id = id, fabric.Segment(path, 4)
 	}
 	var r *tenant.Resource
@@ -97,15 +110,21 @@ func (s *Simulator) consult(x *exchange) *tenant.Fault {
 	switch {
 	case op.List:
 		return s.list(x, place)
+	case op.Recycles && !strings.EqualFold(x.query.Get(fabric.HardDeleteParameter), "true"):
+		_, fault = s.tenant.Move(place, id, tenant.Recycled)
+		return fault
 	case op.Method == http.MethodDelete:
 		return s.tenant.Delete(place, id)
+	case b.kind == tenant.Recycled:
+		r, fault = s.tenant.Move(place, id, tenant.Item)
 	case op.Method == http.MethodGet:
 		r, fault = s.tenant.Get(place, id)
 	default:
 		r, fault = s.change(x, place, id, b.isOne)
 	}
 	if fault == nil {
-		if x.body = mustJSON(r); x.answer.State == fabric.Running {
+		x.body = x.appendResource(nil, r)
+		if x.answer.State == fabric.Running {
 			s.results.Add(x.answer.Task, x.body)
 		}
 	}
@@ -121,10 +140,14 @@ func (s *Simulator) change(x *exchange, place tenant.Place, id string, isUpdate 
 	var fields struct {
 		tenant.Resource
 		DisplayName *string `json:"displayName"`
+		Name        *string `json:"name"` // in Power BI's API
 		Description *string `json:"description"`
 	}
 	if json.Unmarshal(x.request, &fields) != nil {
 		return nil, tenant.Invalid("The request body is not a JSON object of the expected shape.")
+	}
+	if x.call.Op.PowerBI() {
+		fields.DisplayName = fields.Name
 	}
 	if isUpdate {
 		return s.tenant.Update(place, id, fields.DisplayName, fields.Description)
@@ -134,31 +157,34 @@ func (s *Simulator) change(x *exchange, place tenant.Place, id string, isUpdate 
 }
 
 func (s *Simulator) list(x *exchange, place tenant.Place) *tenant.Fault {
-	op, first, size := x.call.Op, x.call.Offset, x.answer.PageSize
+	op, first, size := x.call.Op, x.position, x.answer.PageSize
 	switch {
 	case op.Paging == fabric.Unpaged:
 		size = plans.MaxUnpagedRows
 	case op.Paging == fabric.BySkip:
 		first = s.tenant.Skip(first)
-	case place.Kind == tenant.Item && place.Type == "" && x.r.URL.RawQuery != "":
-		place.Type = x.r.URL.Query().Get("type")
+	case place.Kind == tenant.Item && place.Type == "":
+		place.Type = x.query.Get("type")
 	}
 	page, next, fault := s.tenant.List(place, first, size)
 	if fault != nil {
 		return fault
 	}
 	x.answer.Rows, x.answer.More, x.answer.Total = len(page), next > 0, -1
-	x.body = x.page(next, func(out []byte, i int) []byte {
-		switch r := page[i]; {
-		case op.Paging == fabric.Unpaged:
-			return append(append(append(out, `{"id":"`...), r.ID...), `"}`...)
-		case op.Admin() || op.PowerBI():
-			return appendNamed(out, r)
-		default:
-			return append(out, mustJSON(r)...)
-		}
-	})
+	x.body = x.page(next, func(out []byte, i int) []byte { return x.appendResource(out, page[i]) })
 	return nil
+}
+
+// appendResource writes a resource in the shape of the call's API.
+func (x *exchange) appendResource(out []byte, r *tenant.Resource) []byte {
+	switch op := x.call.Op; {
+	case op.List && op.Paging == fabric.Unpaged:
+		return append(append(append(out, `{"id":"`...), r.ID...), `"}`...)
+	case op.Admin() || op.PowerBI():
+		return appendNamed(out, r)
+	default:
+		return append(out, mustJSON(r)...)
+	}
 }
 
 // appendNamed writes a workspace as the admin and Power BI APIs do.

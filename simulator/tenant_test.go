@@ -92,6 +92,58 @@ func TestWorkspacesFoldersAndItemsKeepState(t *testing.T) {
 	c.want("401 Unauthorized", "GET /v1/workspaces")
 }
 
+func TestDeletedItemStaysInTheRecycleBinAndBlocksItsFolder(t *testing.T) {
+	c := newClient(t, instant, tenant.Seed{Workspaces: 1})
+	at := "/v1/workspaces/" + tenant.FirstWorkspace
+	folder := c.want("201", "POST "+at+`/folders {"displayName": "f"}`).Get("id").Str
+	create := "POST " + at + `/notebooks {"displayName": "n", "folderId": "` + folder + `"}`
+	item := c.want("201", create).Get("id").Str
+	c.want("200", "DELETE "+at+"/notebooks/"+item)
+	c.want("404 ItemNotFound", "GET "+at+"/items/"+item)
+	c.want("400 FolderNotEmpty", "DELETE "+at+"/folders/"+folder)
+
+	second := c.want("201", create).Get("id").Str
+	c.want("409 ItemDisplayNameAlreadyInUse", "POST "+at+"/recoverableItems/"+item+"/recover")
+	c.want("200", "DELETE "+at+"/items/"+second+"?hardDelete=true")
+	if got := c.names(at + "/recoverableItems"); !slices.Equal(got, []string{"n"}) {
+		t.Errorf("the recycle bin holds %v, want just the first item", got)
+	}
+	c.want("200", "POST "+at+"/recoverableItems/"+item+"/recover")
+	c.want("200", "DELETE "+at+"/items/"+item)
+	c.want("200", "DELETE "+at+"/recoverableItems/"+item)
+	c.want("200", "DELETE "+at+"/folders/"+folder)
+}
+
+func TestFailedCreationMakesNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newClient(t, "{latency: 0s, faults: {failed_tasks: 100%}}", tenant.Seed{Workspaces: 1})
+		items := "/v1/workspaces/" + tenant.FirstWorkspace + "/items"
+		operation := c.send(http.MethodPost, items, `{"displayName": "n", "type": "Notebook"}`).Header().Get("Location")
+		time.Sleep(time.Hour)
+		if state := c.want("200", "GET "+operation); state.Get("status").Str != "Failed" || state.Get("error.errorCode").Str == "" {
+			t.Errorf("got %s", state.Raw)
+		}
+		c.want("400 OperationHasNoResult", "GET "+operation+"/result")
+		if got := c.names(items); got != nil {
+			t.Errorf("the workspace holds %v", got)
+		}
+	})
+}
+
+func TestRequestsThatFabricWouldRefuseAreRefused(t *testing.T) {
+	const events = "GET /v1.0/myorg/admin/activityevents?"
+	const day = "startDateTime=a&endDateTime=b"
+	c := newClient(t, "{latency: 0s, operations: {pbi-admin-list-activity-events: {returns: 150}}}", tenant.Seed{})
+	token := c.want("200", events+day).Get("continuationToken").Str
+	c.want("400", events+day+"&continuationToken='"+token+"'")
+	c.want("400", events+"continuationToken="+token)
+	if rows := c.want("200", events+"continuationToken='"+token+"'").Get("activityEventEntities.#").Int(); rows != 50 {
+		t.Errorf("the second page has %d rows, want 50", rows)
+	}
+	c.want("400", "GET /v1.0/myorg/admin/groups?$top=1&$top=2")
+	c.want("400 InvalidInput", "DELETE /v1/capacities/c/spark/pools/p")
+}
+
 func TestHugeTenantTakesNoMemory(t *testing.T) {
 	c := newClient(t, instant, tenant.Seed{Workspaces: tenant.MaxSeeded, Items: tenant.MaxSeeded})
 	last := c.want("200", "GET /v1.0/myorg/admin/groups?$top=5&$skip=999999999").Get("value.@reverse.0")
@@ -123,6 +175,13 @@ func TestEveryOperationIsRoutedMeteredAndAnsweredAsDocumented(t *testing.T) {
 		s := service(t, "{latency: 0s, limits: {"+op.LimitName()+": 1/h}}")
 		c := &client{t, simulator.New(simulator.Options{Service: s, Stateless: true}), "me"}
 		path := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(op.Path, tenant.FirstWorkspace)
+		for _, name := range op.Required {
+			if code := c.send(op.Method, path, "{}").Code; code != http.StatusBadRequest {
+				t.Errorf("%s without %s: got %d, want 400", op.Name, name, code)
+			}
+			bare, query := fabric.SplitTarget(path)
+			path = append(query, name+"=1").On(bare)
+		}
 		if first, second := c.send(op.Method, path, "{}").Code, c.send(op.Method, path, "{}").Code; !slices.Contains(op.Statuses, first) || second != http.StatusTooManyRequests {
 			t.Errorf("%s: got %d and then %d, want one of %v and then 429", op.Name, first, second, op.Statuses)
 		}

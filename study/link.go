@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"tensile/attack"
 	"tensile/attack/live"
 	"tensile/internal/input"
+	"tensile/internal/words"
 	"tensile/model"
 	"tensile/plans"
 	"tensile/simulator"
@@ -29,8 +31,15 @@ type TargetOptions struct {
 	live.Bounds            // a call or time limit of 0 follows from the prediction
 	Auth        plans.Auth // for identities that name none
 	CAFile      string
-	// Confirm is shown a notice before anything is sent. An error from it sends nothing.
-	Confirm func(notice []string) error
+
+	// Tell shows the user a line at once. It may be called from any goroutine.
+	Tell func(line string)
+	// Confirm is asked after a notice has been told. An error from it sends nothing.
+	Confirm func() error
+	// Report writes the report of a result, which a live run does before it cleans up.
+	Report func(Result) error
+	// Patience ends when the user will not wait for cleanup, which outlasts a first interrupt.
+	Patience context.Context
 }
 
 // Simulator names the embedded simulator as a target.
@@ -48,10 +57,12 @@ type link struct {
 	simulator *simulator.Simulator // the embedded one
 	virtual   bool
 
-	target attack.Target // a live one
-	to     live.Destination
-	guard  *live.Guard
-	notice analysis.Notice
+	target  attack.Target // a live one
+	to      live.Destination
+	guard   *live.Guard
+	journal *live.Journal
+	options *TargetOptions
+	notice  analysis.Notice
 }
 
 func (l *link) driver(ctx context.Context) driver {
@@ -84,8 +95,8 @@ func (s *subject) link(ctx context.Context, o *TargetOptions) (*link, error) {
 		}
 		return s.simulated(actual, o.RealTime)
 	}
-	l := &link{source: trace.FromURL, guard: &live.Guard{Bounds: o.Bounds}, close: func() {}}
-	if l.to = (live.Destination{Name: o.Target, SignIn: slices.Contains(o.Allow, live.SignInURL)}); o.Target == live.Fabric {
+	l := &link{source: trace.FromURL, guard: &live.Guard{Bounds: o.Bounds}, options: o, close: func() {}}
+	if l.to = (live.Destination{Name: o.Target, SignIn: o.Allows(live.SignInURL)}); o.Target == live.Fabric {
 		l.source, l.to.SignIn = trace.FromFabric, true
 	}
 	var err error
@@ -98,11 +109,21 @@ func (s *subject) link(ctx context.Context, o *TargetOptions) (*link, error) {
 	if o.Actual != "" {
 		err = input.Errorf("--actual is for the embedded simulator; with another target, use --service")
 	}
-	if err = cmp.Or(err, o.Check(s.Program), attack.CheckReal(s.Program, l.to.SignIn)); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	l.target.Guard, l.target.Run = l.guard, runID(time.Now())
-	l.notice = analysis.Notice{Target: o.Target, Needs: live.Needs(s.Program)}
+	outlook, err := live.Foresee(s.Program)
+	if err != nil {
+		return nil, err
+	}
+	if err = cmp.Or(outlook.Check(&o.Bounds), attack.CheckReal(s.Program, l.to.SignIn)); err != nil {
+		return nil, err
+	}
+	l.target.Guard = l.guard
+	l.target.Run = runID(time.Now())
+	l.target.Patience = o.Patience
+	l.target.Stopping = l.tellOfAwaited
+	l.notice = analysis.Notice{Target: o.Target, Outlook: outlook}
 	if l.to.SignIn {
 		if err := s.signIn(ctx, l, o.Auth); err != nil {
 			return nil, err
@@ -127,57 +148,111 @@ func (s *subject) signIn(ctx context.Context, l *link, auth plans.Auth) error {
 	}
 	for _, p := range s.Processes {
 		if identity := s.Identities[p.Who.Name]; identity.Auth == "" && auth != "" {
-			s.Identities[p.Who.Name] = live.FromEnvironment(auth)
+			s.Identities[p.Who.Name] = live.FromEnvironment(auth, identity)
 		}
 	}
-	tokens, err := live.SignIn(ctx, s.Program, l.target.TLS)
+	tokens, err := live.SignIn(ctx, live.Signers(s.Program), l.target.TLS)
 	if err != nil {
 		return err
 	}
 	l.target.Token, l.close = tokens.Token, tokens.Close
+	l.guard.Lapse = tokens.Lapse
 	l.notice.Principals, l.notice.Same = tokens.Principals, tokens.Merge(s.Program)
 	s.survey = analysis.NewSurvey(s.Program, s.seed)
 	return nil
 }
 
-// confirm settles the bounds of a live run, given their defaults, and asks the user to go ahead.
-func (l *link) confirm(o *TargetOptions, traffic string, calls int, duration time.Duration) error {
-	if l.guard == nil {
+// An intent is what a live run is expected to do, and its default bounds.
+type intent struct {
+	traffic     string // in words
+	takes       time.Duration
+	maxCalls    int
+	maxDuration time.Duration
+}
+
+// confirm settles the bounds of a live run, and asks the user to go ahead.
+func (l *link) confirm(i intent) error {
+	g, o := l.guard, l.options
+	if g == nil {
 		return nil
 	}
-	l.guard.MaxCalls, l.guard.MaxDuration = cmp.Or(o.MaxCalls, calls), cmp.Or(o.MaxDuration, duration)
-	l.notice.Traffic, l.notice.Bounds = traffic, l.guard.Bounds
-	return o.Confirm(l.notice.Lines())
+	g.MaxCalls = cmp.Or(o.MaxCalls, i.maxCalls)
+	g.MaxDuration = cmp.Or(o.MaxDuration, i.maxDuration)
+	l.notice.Traffic, l.notice.Bounds = i.traffic, g.Bounds
+	if g.Lapse != nil {
+		lapse, lapses := g.Lapse()
+		if lapses && time.Until(lapse.At) < min(i.takes, g.MaxDuration)+attack.Grace {
+			l.notice.Lapse = &lapse
+		}
+	}
+	for _, line := range l.notice.Lines() {
+		o.Tell(line)
+	}
+	return o.Confirm()
 }
 
 // start sets the run's clock going, with its folder.
 func (l *link) start(folder *trace.Folder) {
 	if l.guard != nil {
 		l.began = time.Now()
-		l.guard.Began, l.guard.Journal = l.began, live.NewJournal(folder, l.to)
+		l.journal = live.NewJournal(folder, l.to, l.target.Run)
+		l.guard.Begin(l.began, l.journal)
 	}
 }
 
-// finish deletes what a live run has created, even after an interrupt, and says how the run ended.
-// It returns what stopped it, unless that was one of its own bounds.
-func (l *link) finish(ctx context.Context, folder *trace.Folder, head *analysis.Head, stopped error) error {
+func (l *link) tellOfAwaited() {
+	if n := l.guard.Awaited(); n > 0 {
+		l.options.Tell(fmt.Sprintf("Stopping. It waits up to %s to learn what %s in flight will create.", words.Duration(attack.Grace), words.Count(n, "request")))
+	}
+}
+
+// judge says how a live run ended. It returns what stopped it, unless that was one of its own bounds.
+func (l *link) judge(ctx context.Context, head *analysis.Head, stopped error) error {
 	if l.guard == nil {
 		return stopped
 	}
 	head.SaySame(l.notice.Same)
 	if reached, ok := errors.AsType[*live.Reached](stopped); ok {
 		head.SayReached(reached)
-		stopped = nil
-	} else if ctx.Err() == nil {
-		stopped = cmp.Or(stopped, l.guard.Verdict())
+		return nil
 	}
-	journal := l.guard.Journal
-	if len(journal.Left()) > 0 {
-		cleanup, err := clean(context.WithoutCancel(ctx), journal, l.target, folder.Dir)
-		head.Repeat(cleanup.Findings)
-		stopped = cmp.Or(stopped, err)
+	if ctx.Err() != nil {
+		return stopped
 	}
-	return cmp.Or(stopped, journal.Close())
+	return cmp.Or(stopped, l.guard.Verdict())
+}
+
+// cleanUp deletes what a live run has created, whatever else has gone wrong. The run's report is
+// written first, and its summary is saved again with the outcome. result may have no summary.
+func (l *link) cleanUp(ctx context.Context, folder *trace.Folder, result Result) error {
+	if l.guard == nil {
+		return nil
+	}
+	defer l.journal.Close()
+	things := len(l.journal.Left())
+	if things == 0 {
+		return nil
+	}
+	j := janitor{journal: l.journal, target: l.target, dir: folder.Dir, options: l.options}
+	j.target.Stopping = nil
+	if result.Summary == nil {
+		cleanup, err := j.clean(ctx)
+		for _, f := range cleanup.Findings {
+			l.options.Tell(f.Text)
+		}
+		return err
+	}
+	head := result.Summary.Heading()
+	findings := slices.Clone(head.Findings)
+	head.SayUncleaned(things, j.command())
+	if _, err := conclude(folder, result.Summary); err == nil && l.options.Report(result) == nil {
+		l.options.Tell(fmt.Sprintf("The report is in %s. Now deleting %s.", folder.Path(trace.ReportFile), words.Count(things, "thing")))
+	}
+	cleanup, left := j.clean(ctx)
+	head.Findings = findings
+	head.Repeat(cleanup.Findings)
+	_, err := conclude(folder, result.Summary)
+	return cmp.Or(left, err)
 }
 
 // simulated starts a simulator of the service on loopback, and links to it.

@@ -53,7 +53,8 @@ func Probe(ctx context.Context, operation string, setup Setup, options ProbeOpti
 	defer link.close()
 	op := s.Actions[0][0].Body[0].Op
 	traffic := fmt.Sprintf("It calls %s until it is refused, twice, so the identity is shut out of that for two windows.", op.Name)
-	if err := link.confirm(&options.TargetOptions, traffic, ProbeCalls, ProbeDuration); err != nil {
+	err = link.confirm(intent{traffic: traffic, takes: 2 * time.Minute, maxCalls: ProbeCalls, maxDuration: ProbeDuration})
+	if err != nil {
 		return Result{}, err
 	}
 	folder, file, err := setup.beginTraffic("probe", op.Name, link.source, s.Plan)
@@ -68,10 +69,12 @@ func Probe(ctx context.Context, operation string, setup Setup, options ProbeOpti
 		stopped = nil // what it has is still an answer
 	}
 	head := headOf(ctx, folder)
-	if stopped = cmp.Or(link.finish(ctx, folder, &head, stopped), p.writer.Flush(), file.Close()); p.sent == 0 || stopped != nil {
-		return Result{}, cmp.Or(stopped, ctx.Err())
+	stopped = cmp.Or(link.judge(ctx, &head, stopped), p.writer.Flush(), file.Close())
+	if p.sent == 0 || stopped != nil {
+		return Result{}, cmp.Or(stopped, link.cleanUp(ctx, folder, Result{}), ctx.Err())
 	}
-	return concludeLimits(folder, analysis.Probed(head, reader.Close(), s.Service, op), options.Write)
+	result, err := concludeLimits(folder, analysis.Probed(head, reader.Close(), s.Service, op), options.Write)
+	return result, cmp.Or(link.cleanUp(ctx, folder, result), err)
 }
 
 // witnesses are cheap reads in each bucket. Whether they find anything does not matter.

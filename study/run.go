@@ -32,7 +32,14 @@ func Run(ctx context.Context, name string, setup Setup, options TargetOptions) (
 	for _, flow := range predicted.Flows {
 		sent += flow.Calls.Sent
 	}
-	if err := link.confirm(&options, predicted.TrafficWords(), max(2*sent, leastCalls), max(2*predicted.Finish.Duration(), leastDuration)); err != nil {
+	takes := predicted.Finish.Duration()
+	err = link.confirm(intent{
+		traffic:     predicted.TrafficWords(),
+		takes:       takes,
+		maxCalls:    max(2*sent, leastCalls),
+		maxDuration: max(2*takes, leastDuration),
+	})
+	if err != nil {
 		return Result{}, err
 	}
 	folder, file, err := setup.beginTraffic("run", s.Name, link.source, s.Plan)
@@ -42,15 +49,17 @@ func Run(ctx context.Context, name string, setup Setup, options TargetOptions) (
 	link.start(folder)
 	figures, stopped := s.play(ctx, link.driver(ctx), trace.NewWriter(file, folder.Began), setup.Progress)
 	play := analysis.NewPlay(s.head(ctx, folder), s.Program, figures, predicted)
-	stopped = cmp.Or(link.finish(ctx, folder, &play.Head, stopped), file.Close())
+	stopped = cmp.Or(link.judge(ctx, &play.Head, stopped), file.Close())
 	if a := figures.Agreement; a.Missed+a.FalseAlarms > 0 {
 		if r, err := setup.readRecordings(context.WithoutCancel(ctx), []string{folder.Dir}, new(s.Service), true); err == nil {
 			play.AddInferred(r, s.Service)
 		}
 	}
 	suggestPace(ctx, s, play, predicted)
-	result, err := conclude(folder, play)
-	return result, cmp.Or(stopped, err)
+	// The answer is shown even if the folder cannot take it.
+	result := Result{folder, play}
+	_, err = conclude(folder, play)
+	return result, cmp.Or(stopped, link.cleanUp(ctx, folder, result), err)
 }
 
 // DryRun lists the requests of a plan, and sends none to any target but the embedded simulator.
@@ -64,8 +73,12 @@ func DryRun(ctx context.Context, name string, setup Setup) (*analysis.DryRun, er
 		return nil, err
 	}
 	defer link.close()
+	outlook, err := live.Foresee(s.Program)
+	if err != nil {
+		return nil, err
+	}
 	list := new(analysis.DryRun)
 	err = link.drive(ctx, attack.New(s.Program, s.seed, list), nil)
-	list.Close(live.Needs(s.Program))
+	list.Close(outlook)
 	return list, err
 }

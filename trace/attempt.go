@@ -2,7 +2,6 @@
 package trace
 
 import (
-	"net/http"
 	"time"
 
 	"tensile/fabric"
@@ -39,7 +38,9 @@ type Attempt struct {
 	Op     *fabric.Operation // that was sent
 	Origin *fabric.Operation // of the logical call; it differs from Op on a poll or a result
 	Role   Role
-	Try    int // 1, unless this is a retry; 0 if that is not known
+	// Resources are those of the logical call. They may be left out where no limit counts by them.
+	Resources fabric.Resources
+	Try       int // 1, unless this is a retry; 0 if that is not known
 
 	Due, Sent, Latency time.Duration
 
@@ -59,7 +60,8 @@ type Attempt struct {
 
 // An Exchange is what is kept of the HTTP of an attempt: never a token or a body.
 type Exchange struct {
-	Method, URL       string
+	Method            string
+	URL               string // as Redact leaves it
 	BytesOut, BytesIn uint64
 	Error             string
 	RequestID         string
@@ -71,7 +73,7 @@ func (a *Attempt) Refused() bool { return a.Throttle != fabric.NotThrottled }
 
 // Accepted reports whether the attempt succeeded.
 func (a *Attempt) Accepted() bool {
-	return a.Status >= http.StatusOK && a.Status < http.StatusMultipleChoices && !a.Refused()
+	return fabric.IsSuccess(a.Status) && a.Flaw == fabric.Flawless && !a.Refused()
 }
 
 // Finished is when the response came.
@@ -97,7 +99,8 @@ type Ending uint8
 
 // The endings. All that follow Succeeded are failures.
 const (
-	GoesOn Ending = iota
+	GoesOn       Ending = iota
+	Deduplicated        // its job was skipped, so it neither did its work nor failed
 	Succeeded
 	NotRetried
 	OutOfAttempts
@@ -110,7 +113,7 @@ const (
 )
 
 var endingNames = []string{
-	"", "succeeded", "not-retried", "out-of-attempts", "wait-too-long", "out-of-time",
+	"", "deduplicated", "succeeded", "not-retried", "out-of-attempts", "wait-too-long", "out-of-time",
 	"token-expired", "task-failed", "too-many-polls", "endless-pages",
 }
 

@@ -42,6 +42,7 @@ type line struct {
 	Held       time.Duration `json:"held,omitempty"`
 	Backoff    time.Duration `json:"backoff,omitempty"`
 	Throttle   string        `json:"throttle,omitempty"`
+	Flaw       string        `json:"flaw,omitempty"`
 	ErrorCode  string        `json:"error_code,omitempty"`
 	RetryAfter time.Duration `json:"retry_after,omitempty"`
 	Wait       time.Duration `json:"wait,omitempty"`
@@ -54,7 +55,8 @@ type line struct {
 }
 
 var (
-	stateNames    = []string{"", "running", "succeeded", "failed"}
+	stateNames    = []string{"", "running", "succeeded", "failed", "deduplicated"}
+	flawNames     = []string{"", "cut-off", "error-inside", "row-failed"}
 	throttleNames = []string{"", fabric.Quota.String(), fabric.Capacity.String(), fabric.Spark.String(), fabric.Unexplained.String()}
 )
 
@@ -85,7 +87,7 @@ func (w *Writer) Add(a *Attempt) {
 		Copy: a.Sender.Copy, Identity: a.Sender.Who.Name, Tenant: a.Sender.Who.Tenant, Background: a.Sender.Background,
 		Operation: a.Op.Name, Role: a.Role.String(), Try: a.Try,
 		Lag: a.Sent - a.Due, Queued: a.Queued, Held: a.Held, Backoff: a.Backoff,
-		Throttle: throttleNames[a.Throttle], ErrorCode: a.Code, RetryAfter: a.RetryAfter, Wait: a.Wait,
+		Throttle: throttleNames[a.Throttle], Flaw: flawNames[a.Flaw], ErrorCode: a.Code, RetryAfter: a.RetryAfter, Wait: a.Wait,
 		Delayed: a.Delayed, State: stateNames[a.State], Rows: a.Rows, End: a.End.String(), RequestID: a.HTTP.RequestID, Task: a.HTTP.Task,
 	}
 	if a.Origin != a.Op {
@@ -161,8 +163,12 @@ func (r *Reader) fill(a *Attempt, l *line, exchange *Exchange) {
 		Verdict: fabric.Verdict{Throttle: named[fabric.Throttle](throttleNames, l.Throttle), Code: l.ErrorCode, RetryAfter: l.RetryAfter, Wait: l.Wait},
 		Delayed: l.Delayed, HTTP: exchange,
 	}
+	a.Flaw = named[fabric.Flaw](flawNames, l.Flaw)
 	if a.Origin = a.Op; l.Origin != "" {
 		a.Origin = r.operation(l.Origin, l)
+	}
+	if i := strings.Index(l.URL, "/v1"); i >= 0 {
+		a.Resources = a.Op.ResourcesAt(l.URL[i:])
 	}
 }
 

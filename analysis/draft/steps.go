@@ -245,7 +245,7 @@ func call(op *fabric.Operation, tasks []task) plans.Step {
 	switch {
 	case op.Task == fabric.NoTask:
 	case 2*len(takes) >= len(tasks):
-		if step.Takes = spreadOf(takes); 2*deferred > len(tasks) && op.HasResult() {
+		if step.Takes = spreadOf(takes); 2*deferred > len(tasks) && op.HasResult {
 			step.Results = plans.AtEnd
 		}
 	case 2*started >= len(tasks):

@@ -179,7 +179,10 @@ func (in *inference) bestFor(name string) (best *fit) {
 // traffic gathers the calls that a limit would count. Refusals that own explains stay refusals. Those
 // of other limits never reached it, unless it is the bucket, which a call passes first.
 func (in *inference) traffic(name string, scope Scope, own *fit) *traffic {
-	type counter struct{ owner, workspace uint32 }
+	type counter struct {
+		owner     uint32
+		workspace fabric.ResourceID
+	}
 	owners := make([]uint32, len(in.Senders))
 	for i, s := range in.Senders {
 		owners[i] = uint32(slices.IndexFunc(in.Senders, func(o *trace.Sender) bool { return o.Who == s.Who || scope == Tenant && o.Who.Tenant == s.Who.Tenant }))

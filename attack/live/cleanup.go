@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -17,99 +16,206 @@ import (
 	"tensile/trace"
 )
 
-// Left is what a journal still has that exists, or may.
-func (j *Journal) Left() []*Entry { return j.In(Sent, Pending, Finished, Created, Kept) }
-
-// Plan returns the calls that come next in deleting what is left, or nil if there are none: first
-// those that learn what running operations have made, and then the deletions, the latest first.
-func (j *Journal) Plan(isLastRound bool) *plans.Plan {
-	calls := map[string][]plans.Step{}
-	add := func(e *Entry, call string) {
-		if !j.isInCreatedWorkspace(e) {
-			calls[e.Identity] = append(calls[e.Identity], plans.Step{Call: document.String(call)})
-		}
-	}
-	for _, e := range j.In(Pending, Finished) {
-		if !isLastRound {
-			add(e, "GET /v1/operations/"+url.PathEscape(e.Task)+map[State]string{Finished: "/result"}[e.State])
-		}
-	}
-	if len(calls) == 0 {
-		for _, e := range j.In(Created) {
-			if fabric.Builtin().Route(http.MethodDelete, e.Path) != nil {
-				add(e, "DELETE "+e.Path)
-			}
-		}
-	}
-	if len(calls) == 0 {
-		return nil
-	}
-	plan := new(plans.Plan)
-	for _, name := range slices.Sorted(maps.Keys(calls)) {
-
-		plan.Flows = append(plan.Flows, plans.Flow{Name: name, Identity: document.String(name), Steps: calls[name]})
-	}
-	return plan
+// A Wait is something that cleanup has to wait for. Just one of Refused, Running and Unanswered is set.
+type Wait struct {
+	For        time.Duration // at the most
+	Refused    string        // the operation that was refused or failed, and will be sent again
+	Running    int           // operations that are still creating something
+	Unanswered int           // requests whose creation may yet show in a list
 }
 
-// Clean deletes what the journal holds, through a target that has been signed in to. It is bound by no
-// budget, but gives up on a target that keeps failing.
-func (j *Journal) Clean(ctx context.Context, target attack.Target) error {
-	const patience, longestPause = 5 * time.Minute, 20 * time.Second
-	target.Guard = &cleaner{journal: j}
-	for began, pause := time.Now(), time.Duration(0); ; {
-		plan := j.Plan(time.Since(began) > patience)
-		if plan == nil {
+// Clean deletes what the journal holds, through a target that has been signed in to, and tells of each
+// wait as it begins. It is bound by no budget, but gives up on a target that keeps failing. Whatever it
+// leaves is still in the journal, with its Trouble.
+func (j *Journal) Clean(ctx context.Context, target attack.Target, tell func(Wait)) error {
+	const longestPause = 20 * time.Second
+	c := &cleaner{watcher: newWatcher(j), tell: tell, tried: map[*Entry]tried{}}
+	target.Guard = c
+	if target.Token == nil {
+		target.Token = j.placeholder
+	}
+	deadline := time.Now().Add(j.patience)
+	var told Wait
+	for pause := time.Duration(0); time.Now().Before(deadline); {
+		chores := c.next()
+		if len(chores) == 0 {
 			return nil
 		}
-		finished, isDeleting := len(j.In(Finished)), strings.HasPrefix(plan.Flows[0].Steps[0].Call.Text, http.MethodDelete)
-		if err := play(ctx, plan, target); err != nil || isDeleting {
+		c.progressed = false
+		if err := c.play(ctx, chores, target); err != nil {
 			return err
 		}
-		if len(j.In(Pending)) > 0 || finished > 0 && len(j.In(Finished)) > 0 {
-			pause = min(2*pause+time.Second/2, longestPause)
-			select {
-			case <-ctx.Done():
-				return ctx.Err()
-			case <-time.After(pause):
-			}
+		if c.progressed {
+			pause, deadline = 0, time.Now().Add(j.patience)
+			continue
+		}
+		if wait := c.waitsFor(deadline); wait.Running != told.Running || wait.Unanswered != told.Unanswered {
+			told = wait
+			tell(wait)
+		}
+		pause = min(2*pause+time.Second/2, longestPause)
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(pause):
 		}
 	}
+	return nil
 }
 
-func play(ctx context.Context, plan *plans.Plan, target attack.Target) error {
-	program, err := plan.Compile()
-	if err != nil {
-		return err
+// HasChores reports whether Clean would send anything.
+func (j *Journal) HasChores() bool { return len((&cleaner{watcher: newWatcher(j)}).next()) > 0 }
+
+// placeholder gives a target that needs no sign-in the token that it had during the run.
+func (j *Journal) placeholder(who fabric.Identity, _ *fabric.Operation) (string, error) {
+	for _, e := range j.entries {
+		if e != nil && e.Identity == who.Name && e.Principal != (Principal{}) {
+			return fabric.PlaceholderToken(fabric.Identity(e.Principal)), nil
+		}
 	}
-	wire, err := attack.NewWire(program, target)
+	return fabric.PlaceholderToken(who), nil
+}
+
+// A cleaner works in rounds. Each plays the next call for every entry that has one, through the engine,
+// which retries and pages as it does in a run.
+type cleaner struct {
+	watcher
+	tell  func(Wait)
+	tried map[*Entry]tried
+
+	chores     map[*plans.Step]*chore
+	latest     *chore // whose response was the last to come
+	progressed bool   // the round has changed what comes next
+	failed     int    // attempts in a row
+}
+
+// tried is what a cleanup has learnt of an entry.
+type tried struct {
+	softOnly  bool // its identity may not delete it for good
+	notFound  bool // it is not among the items, so it can only be in the recycle bin
+	blockedAt int  // how many things were left when it was refused for something in its way; 0 if it was not
+	isOver    bool // nothing more can be done
+}
+
+// next returns the chores of a round: the deletions, the latest first, and the calls that learn what
+// there is to delete.
+func (c *cleaner) next() []*chore {
+	var chores []*chore
+	searches := map[string]*chore{}
+	for _, e := range c.Left() {
+		if c.tried[e].isOver || c.tried[e].blockedAt == c.left || c.goesWithWorkspace(e) {
+			continue
+		}
+		ch := c.choreFor(e)
+		if ch == nil {
+			continue
+		}
+		// One list serves all that are looked for in it.
+		key := ch.identity + " " + ch.call
+		if first := searches[key]; first != nil && ch.kind == search {
+			first.entries = append(first.entries, e)
+			continue
+		}
+		searches[key] = ch
+		chores = append(chores, ch)
+	}
+	return chores
+}
+
+// goesWithWorkspace reports whether e is in a workspace that is about to be deleted.
+func (c *cleaner) goesWithWorkspace(e *Entry) bool {
+	outer := c.byPath["/v1/workspaces/"+fabric.Segment(e.canonical, 2)]
+	return outer != nil && outer != e && outer.State == Created && c.tried[outer] == tried{}
+}
+
+func (c *cleaner) waitsFor(deadline time.Time) Wait {
+	var running, unanswered Wait
+	for _, e := range c.Left() {
+		switch {
+		case c.tried[e].isOver:
+		case e.State == Pending:
+			running = Wait{For: time.Until(deadline), Running: running.Running + 1}
+		case e.State == Sent:
+			unanswered = Wait{For: max(unanswered.For, time.Until(e.ShowsBy)), Unanswered: unanswered.Unanswered + 1}
+		}
+	}
+	if running.Running > 0 {
+		return running
+	}
+	return unanswered
+}
+
+// play sends the calls of a round, those of each identity in order.
+func (c *cleaner) play(ctx context.Context, chores []*chore, target attack.Target) error {
+	byIdentity := map[string][]*chore{}
+	for _, ch := range chores {
+		byIdentity[ch.identity] = append(byIdentity[ch.identity], ch)
+	}
+	plan := new(plans.Plan)
+	c.chores = map[*plans.Step]*chore{}
+	for _, name := range slices.Sorted(maps.Keys(byIdentity)) {
+		steps := make([]plans.Step, len(byIdentity[name]))
+		for i, ch := range byIdentity[name] {
+			steps[i].Call = document.String(ch.call)
+			c.chores[&steps[i]] = ch
+		}
+		plan.Flows = append(plan.Flows, plans.Flow{Name: name, Identity: document.String(name), Steps: steps})
+	}
+	program, err := plan.Compile()
+	var wire *attack.Wire
+	if err == nil {
+		wire, err = attack.NewWire(program, target)
+	}
 	if err != nil {
 		return err
 	}
 	defer wire.Close()
-	return attack.RealTime(ctx, attack.New(program, 1, trace.Sinks{}), wire, time.Now(), nil)
+	return attack.RealTime(ctx, attack.New(program, 1, c), wire, time.Now(), nil)
 }
 
-// A cleaner is the guard of a cleanup.
-type cleaner struct {
-	journal *Journal
-	failed  int // in a row
-}
+// Permit lets every request go, since each undoes something.
+func (*cleaner) Permit(*attack.Call, *attack.Request) error { return nil }
 
-func (*cleaner) Permit(*attack.Call) error { return nil }
-
-func (g *cleaner) Observe(c *attack.Call, body []byte) error {
-	a := &c.Answer
-	switch {
-	case a.OK() || a.Throttle != fabric.NotThrottled || a.Status == http.StatusNotFound && c.Op.Method == http.MethodDelete:
-		g.failed = 0
-	case c.Op.Method == http.MethodGet && (a.Status == http.StatusBadRequest || a.Status == http.StatusNotFound):
-		// The operation has been forgotten, so what it made cannot be learnt.
-		return g.journal.record(g.journal.byTask[fabric.Segment(c.Cursor.Path, 2)], Sent)
-	case a.Status == 0 || a.Status == http.StatusUnauthorized || a.Status >= http.StatusInternalServerError || c.Op.Method == http.MethodGet:
-		if g.failed++; g.failed >= mostDenied {
-			return fmt.Errorf("%d calls in a row failed, the last with: %s", mostDenied, c.Attempt.HTTP.Error)
-		}
+// Observe keeps the response for Add, which the engine calls next.
+func (c *cleaner) Observe(call *attack.Call, r *attack.Request, response *attack.Response) error {
+	ch := c.chores[call.Action.Step]
+	c.latest = ch
+	ch.principal = Principal(r.Principal())
+	ch.isNotFound = fabric.IsNotFound(call.Op, response.Status, response.Body)
+	before := ch.entries[0].State
+	c.observe(call, r, response)
+	c.progressed = c.progressed || ch.entries[0].State != before
+	if ch.kind == search && call.Answer.OK() {
+		c.readPage(ch, call.Op.ReadPage(string(response.Body)))
 	}
-	return g.journal.observe(c, body)
+
+	a := &call.Answer
+	isUnsigned := a.Code == fabric.CodeTokenExpired || a.Status == http.StatusUnauthorized && ch.kind != hardDelete && ch.kind != purge
+	if a.Status != 0 && a.Status < http.StatusInternalServerError && !isUnsigned {
+		c.failed = 0
+		return nil
+	}
+	c.failed++
+	if c.failed >= mostDenied {
+		return fmt.Errorf("%d calls in a row failed, the last with: %s", mostDenied, call.Attempt.HTTP.Error)
+	}
+	return nil
+}
+
+// Add is the engine's word on the latest response: it is sent again, or its logical call has ended.
+func (c *cleaner) Add(a *trace.Attempt) {
+	const noticeable = 5 * time.Second
+	if a.Backoff >= noticeable {
+		c.tell(Wait{For: a.Backoff, Refused: a.Op.Name})
+	}
+	if a.End != trace.GoesOn {
+		c.settle(c.latest, a)
+	}
+}
+
+func troubleOf(a *trace.Attempt) string {
+	if a.End == trace.TaskFailed {
+		return "its operation failed"
+	}
+	return strings.TrimSpace(a.HTTP.Error + " " + a.Code)
 }

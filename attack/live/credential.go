@@ -24,12 +24,17 @@ import (
 	"tensile/plans"
 )
 
-// FromEnvironment returns the identity that --auth stands for, from the variables that Azure's own tools read.
-func FromEnvironment(auth plans.Auth) plans.Identity {
-	identity := plans.Identity{Auth: auth}
+// FromEnvironment returns the identity that --auth stands for. What the plan does not say of it comes
+// from the variables that Azure's own tools read.
+func FromEnvironment(auth plans.Auth, stated plans.Identity) plans.Identity {
+	identity := plans.Identity{Auth: auth, Tenant: stated.Tenant, ClientID: stated.ClientID}
 	switch auth {
 	case plans.ServicePrincipal:
-		identity.Tenant, identity.ClientID, identity.SecretEnv = os.Getenv("AZURE_TENANT_ID"), os.Getenv("AZURE_CLIENT_ID"), "AZURE_CLIENT_SECRET"
+		identity.Tenant = cmp.Or(stated.Tenant, os.Getenv("AZURE_TENANT_ID"))
+		identity.ClientID = cmp.Or(stated.ClientID, os.Getenv("AZURE_CLIENT_ID"))
+		identity.SecretEnv = "AZURE_CLIENT_SECRET"
+	case plans.ManagedIdentity:
+		identity.ClientID = cmp.Or(stated.ClientID, os.Getenv("AZURE_CLIENT_ID"))
 	case plans.Token:
 		identity.TokenEnv = "FABRIC_TOKEN"
 	default:

@@ -4,90 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
 	"tensile/attack"
 	"tensile/fabric"
-	"tensile/internal/input"
 	"tensile/internal/words"
 	"tensile/model/capacity"
-	"tensile/plans"
 	"tensile/trace"
 )
-
-// A Permission is something that a run may do only if the user says so.
-type Permission string
-
-// The permissions.
-const (
-	Write     Permission = "write"
-	Compute   Permission = "compute"
-	Admin     Permission = "admin"
-	SignInURL Permission = "sign-in" // send real tokens to a target other than Fabric
-)
-
-// Choices lists the permissions.
-func (Permission) Choices() []string {
-	return []string{string(Write), string(Compute), string(Admin), string(SignInURL)}
-}
-
-// needs lists the permissions for a call. One that the catalog lacks is judged by its method, whatever
-// the plan says of it.
-func needs(a *plans.Action) (all []Permission) {
-	op := a.Op
-	effect := fabric.NewOperation("", op.Method, op.Path).Effect
-	if known := fabric.Builtin().Route(op.Method, op.Path); known != nil {
-		effect = known.Effect
-	}
-	if effect == fabric.Write {
-		all = append(all, Write)
-	}
-	if effect == fabric.Compute || op.Effect == fabric.Compute || a.Assumed.Loads() {
-		all = append(all, Compute)
-	}
-	if op.Admin() {
-		all = append(all, Admin)
-	}
-	return all
-}
-
-// Needs lists the permissions that a program needs.
-func Needs(program *plans.Program) (all []Permission) {
-	for _, a := range program.Calls() {
-		all = append(all, needs(a)...)
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
-}
-
-// Bounds are what a run may do, and how much of it.
-type Bounds struct {
-	Allow        []Permission
-	MaxCalls     int
-	MaxDuration  time.Duration
-	MaxCUSeconds float64
-}
-
-// Check reports the first thing that a program would do and may not.
-func (b *Bounds) Check(program *plans.Program) error {
-	does := map[Permission]string{Write: "changes the tenant", Compute: "uses compute", Admin: "acts as a tenant administrator"}
-	for _, a := range program.Calls() {
-		at := a.Step.Node.At("call")
-		for _, p := range needs(a) {
-			switch {
-			case !slices.Contains(b.Allow, p):
-				return at.Errorf("%s %s, and a live run only reads unless told otherwise; pass --allow %s", a.Op.Name, does[p], p)
-			case p == Compute && b.MaxCUSeconds == 0:
-				return input.Errorf("--allow compute needs a bound; pass --max-cu-seconds")
-			case p == Compute && !a.Assumed.Loads():
-				return at.Errorf("%s uses compute, and --max-cu-seconds can bound it only by its cost; give the step cu_seconds", a.Op.Name)
-			}
-		}
-	}
-	return nil
-}
 
 // A Reached error says that a run was stopped by one of its bounds, not by a fault.
 type Reached struct {
@@ -102,8 +27,11 @@ const mostDenied = 5
 // A Guard holds a run to its bounds, and keeps its journal.
 type Guard struct {
 	Bounds
-	Journal *Journal
-	Began   time.Time
+	// Lapse, if not nil, tells of the first token to expire that will not be renewed.
+	Lapse func() (Lapse, bool)
+
+	watcher watcher
+	began   time.Time
 
 	calls      int
 	spent      capacity.CUSeconds
@@ -114,29 +42,70 @@ type Guard struct {
 	denied     map[string]int // in a row, by identity
 }
 
+// Begin starts the run's clock and its journal.
+func (g *Guard) Begin(at time.Time, journal *Journal) {
+	g.began = at
+	g.watcher = newWatcher(journal)
+	g.denied = map[string]int{}
+}
+
+// Awaited is how many requests that may create something are in flight.
+func (g *Guard) Awaited() int { return len(g.watcher.inFlight) }
+
 // Tick stops a run whose time is up.
 func (g *Guard) Tick() error {
-	if time.Since(g.Began) >= g.MaxDuration {
+	if time.Since(g.began) >= g.MaxDuration {
 		return &Reached{"max_duration", words.Duration(g.MaxDuration), "it reached --max-duration"}
+	}
+	return g.keepTimeToClean(g.watcher.left)
+}
+
+// keepTimeToClean stops a run while its tokens still last for long enough to delete so many things.
+func (g *Guard) keepTimeToClean(things int) error {
+	if things == 0 || g.Lapse == nil {
+		return nil
+	}
+	lapse, lapses := g.Lapse()
+	if left := time.Until(lapse.At); lapses && left < attack.Grace+time.Duration(things)*fabric.DefaultLatency {
+		return fmt.Errorf("the token of %s expires in %s and cannot be renewed, which leaves only the time to clean up",
+			words.Quote(lapse.Identity), words.Duration(max(left, 0)))
 	}
 	return nil
 }
 
-// Permit is asked before each request.
-func (g *Guard) Permit(c *attack.Call) error {
-	if g.calls++; g.calls > g.MaxCalls {
+// Permit judges a request as it leaves.
+func (g *Guard) Permit(c *attack.Call, r *attack.Request) error {
+	if err := g.permit(c.Action, r, c.Op == c.Action.Op); err != nil {
+		return err
+	}
+	g.calls++
+	if g.calls > g.MaxCalls {
 		return &Reached{"max_calls", words.Number(g.MaxCalls), "it reached --max-calls"}
 	}
-	if assumed := &c.Action.Assumed; assumed.Loads() && c.Attempt.Role == trace.First {
-		if g.overloaded {
+	if loads(c) {
+		g.spent += costOf(c)
+		switch {
+		case g.overloaded:
 			return &Reached{"capacity", "no overload", "the capacity reported overload, so no more compute was added"}
-		}
-		if g.spent += costOf(c); float64(g.spent) > g.MaxCUSeconds {
+		case float64(g.spent) > g.MaxCUSeconds:
 			return &Reached{"max_cu_seconds", words.Decimal(g.MaxCUSeconds, 1), "the next call would pass --max-cu-seconds"}
 		}
 	}
-	return g.Journal.sending(c)
+	if fabric.IsReadMethod(r.Method) || c.Op.IsWork() {
+		return nil
+	}
+	op := fabric.Builtin().Route(r.Method, r.Target)
+	if creates, _ := mayCreate(op, r, c.Action.Stated); !creates {
+		return nil
+	}
+	if err := g.keepTimeToClean(g.watcher.left + 1); err != nil {
+		return err
+	}
+	return g.watcher.sending(c, r, op, g.Allows(Lasting))
 }
+
+// loads reports whether the request is the one that spends its step's cost.
+func loads(c *attack.Call) bool { return c.Action.Assumed.Loads() && c.Attempt.Role == trace.First }
 
 func costOf(c *attack.Call) capacity.CUSeconds {
 	assumed := &c.Action.Assumed
@@ -152,34 +121,32 @@ func (g *Guard) Verdict() error {
 }
 
 // Observe is shown each response.
-func (g *Guard) Observe(c *attack.Call, body []byte) error {
+func (g *Guard) Observe(c *attack.Call, r *attack.Request, response *attack.Response) error {
 	a, who := &c.Answer, c.Attempt.Sender.Who.Name
+	g.watcher.observe(c, r, response)
 	g.overloaded = g.overloaded || a.Throttle == fabric.Capacity
+	g.reached = g.reached || fabric.IsSuccess(a.Status) || a.Throttle != fabric.NotThrottled
 	// A call with no response, or with a server's error, may have started its work all the same.
-	if c.Action.Assumed.Loads() && c.Attempt.Role == trace.First && a.Status >= http.StatusBadRequest && a.Status < http.StatusInternalServerError {
+	if loads(c) && a.Status >= http.StatusBadRequest && a.Status < http.StatusInternalServerError {
 		g.spent -= costOf(c)
 	}
-	if err := g.Journal.observe(c, body); err != nil {
-		return err
-	}
-	if g.reached = g.reached || a.OK() || a.Throttle != fabric.NotThrottled; !a.OK() {
+	if !a.OK() {
 		g.trouble = c.Attempt.HTTP.Error
 	}
 	switch {
 	case a.Status == 0 && !g.reached:
-		if g.silent++; g.silent >= mostDenied {
+		g.silent++
+		if g.silent >= mostDenied {
 			return g.Verdict()
 		}
 	case a.Status == http.StatusUnauthorized || a.Status == http.StatusForbidden:
-		if g.denied == nil {
-			g.denied = map[string]int{}
-		}
-		if g.denied[who]++; g.denied[who] >= mostDenied {
+		g.denied[who]++
+		if g.denied[who] >= mostDenied {
 			return fmt.Errorf("%d calls in a row were denied to %s, the last with %s; check its sign-in and permissions",
 				mostDenied, words.Quote(who), strings.TrimSpace(fmt.Sprint(a.Status, " ", a.Code)))
 		}
 	case a.OK():
 		delete(g.denied, who)
 	}
-	return nil
+	return g.watcher.fault()
 }

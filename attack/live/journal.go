@@ -2,35 +2,53 @@ package live
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
-	"maps"
+	"io"
 	"net/http"
-	"net/url"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
+	"time"
 
-	"tensile/attack"
 	"tensile/fabric"
 	"tensile/internal/input"
 	"tensile/trace"
-
-	"github.com/google/uuid"
-	"github.com/tidwall/gjson"
 )
 
 // JournalFile is the journal in a run folder.
 const JournalFile = "created.jsonl"
 
-// An Entry is one line of a journal: the latest state of one attempt to create something.
+// An Entry is one line of a journal: the latest state of one thing that a run may have created.
 type Entry struct {
-	Number    uint64 `json:"n"`
-	State     State  `json:"state"`
-	Identity  string `json:"identity"`
-	Operation string `json:"operation"`
-	Path      string `json:"path"`           // of the collection, and once it is created of the thing itself
-	Task      string `json:"task,omitempty"` // the long-running operation that creates it
+	Number    int       `json:"n"`
+	State     State     `json:"state"`
+	Identity  string    `json:"identity"`           // as the plan names it
+	Principal Principal `json:"principal,omitzero"` // that made it
+	Operation string    `json:"operation"`
+
+	// Path is that of the request. From Created on, it is where the thing is deleted.
+	Path   string `json:"path"`
+	Method string `json:"method,omitempty"` // that deletes it, if not DELETE
+	Task   string `json:"task,omitempty"`   // the long-running operation that creates it
+	Lasts  bool   `json:"lasts,omitempty"`  // it was known before the request that it cannot be deleted
+	Owed   bool   `json:"owed,omitempty"`   // the user has not agreed that it may be Kept
+
+	// These find a thing whose response was lost.
+	Name     string    `json:"name_digest,omitempty"`
+	NamesRun bool      `json:"names_run,omitempty"` // the name holds $run, so nothing older has it
+	ShowsBy  time.Time `json:"shows_by,omitzero"`   // after this, what no list shows was never made
+
+	Trouble string `json:"trouble,omitempty"` // why cleanup has left it
+
+	canonical string // Path
+}
+
+// A Principal is a user or a service principal, as its token names it.
+type Principal struct {
+	Tenant string `json:"tenant"`
+	Name   string `json:"id"`
 }
 
 // A State is how far a creation has come.
@@ -38,80 +56,138 @@ type State string
 
 // The states.
 const (
-	Sent     State = "sent"    // with no response, so it may exist
-	Pending  State = "pending" // its operation is running
-	Finished State = "finished"
+	Sent     State = "sent"     // with no clear answer, so it may exist
+	Pending  State = "pending"  // its operation is running
+	Finished State = "finished" // its operation has succeeded, and the result has not been read
 	Created  State = "created"
-	Kept     State = "kept" // it exists, and no call is known to delete it
-	Gone     State = "gone" // it was never made, or has been deleted
+	Recycled State = "recycled" // it is in the recycle bin
+	Kept     State = "kept"     // it exists, and tensile cannot delete it
+	Gone     State = "gone"     // it was never made, or has been deleted
 )
 
-// A Journal records what a run creates, as it happens, so that it survives a crash. The first line
-// of its file is the destination.
+// method is the one that deletes a thing that is Created.
+func (e *Entry) method() string { return cmp.Or(e.Method, http.MethodDelete) }
+
+// A Journal records what a run creates, before and after each request, so that it survives a crash.
+// Its file has a header, and then a line for each change of an entry. The entries in memory stay
+// right even when the file cannot be written.
 type Journal struct {
-	Destination
-	path     string
-	file     *os.File // opened with the first entry
-	entries  map[uint64]*Entry
-	inFlight map[*attack.Call]*Entry
+	header
+	// Unwritten is the first error in writing the file, which then lacks some changes.
+	Unwritten error
+
+	open     func() (io.WriteCloser, error)
+	file     io.WriteCloser // nil until there is something to write
+	inLine   bool           // the file is known to end in a whole line
+	entries  []*Entry       // by number; nil where a line was lost
 	byTask   map[string]*Entry
-	byPath   map[string]*Entry
+	byPath   map[string]*Entry // of things that have been Created, by their canonical path
+	left     int
+	patience time.Duration // with which Clean waits for something to change
+}
+
+type header struct {
+	Destination
+	Run string `json:"run,omitempty"` // the value of $run
 }
 
 // NewJournal returns the journal of a run folder, which has no file until something is created.
-func NewJournal(folder *trace.Folder, to Destination) *Journal {
+func NewJournal(folder *trace.Folder, to Destination, run string) *Journal {
 	return &Journal{
-		Destination: to, path: folder.Path(JournalFile),
-		entries: map[uint64]*Entry{}, inFlight: map[*attack.Call]*Entry{}, byTask: map[string]*Entry{}, byPath: map[string]*Entry{},
+		header: header{to, run},
+		open: func() (io.WriteCloser, error) {
+			return os.OpenFile(folder.Path(JournalFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+		},
+		byTask:   map[string]*Entry{},
+		byPath:   map[string]*Entry{},
+		patience: 7 * time.Minute, // the longest operation that has been recorded took 394 s
 	}
 }
 
 // OpenJournal reads the journal of a run folder. A line that a crash cut short is passed over.
 func OpenJournal(folder *trace.Folder) (*Journal, error) {
-	j := NewJournal(folder, Destination{})
+	j := NewJournal(folder, Destination{}, "")
 	if !folder.Has(JournalFile) {
 		return j, nil
 	}
-	in, err := input.Open(j.path)
+	in, err := input.Open(folder.Path(JournalFile))
 	if err != nil {
 		return nil, err
 	}
 	defer in.Close()
-	for _, line := range in.Lines(&err) {
+	for n, line := range in.Lines(&err) {
 		var e Entry
-		if j.Name == "" {
-			_ = json.Unmarshal(line, &j.Destination) // without one it has no entries either
-		} else if json.Unmarshal(line, &e) == nil && e.State != "" {
+		switch at := (input.Place{File: in.File, Line: n}); {
+		case json.Unmarshal(line, &e) != nil:
+		case e.State == "" && j.Name == "":
+			_ = json.Unmarshal(line, &j.header) // it is whole, so at worst it names no target
+		case e.State == "":
+		case j.Name == "":
+			return nil, at.Errorf("the journal does not begin with its target, so nothing in it can be deleted")
+		case e.Number < 0 || e.Number > maxEntries:
+			return nil, at.Errorf("this is not an entry that tensile wrote; remove the line")
+		default:
 			j.index(&e)
 		}
 	}
+	j.left = len(j.Left())
 	return j, err
 }
 
+// maxEntries is far more than any quota lets a run create.
+const maxEntries = 50_000_000
+
 func (j *Journal) index(e *Entry) {
+	if missing := e.Number + 1 - len(j.entries); missing > 0 {
+		j.entries = append(j.entries, make([]*Entry, missing)...)
+	}
 	j.entries[e.Number] = e
-	if e.Task != "" {
+	e.canonical = fabric.Canonical(e.Path)
+	if e.Task != "" && e.State != Created {
 		j.byTask[e.Task] = e
 	}
-	if e.State == Created {
-		j.byPath[strings.ToLower(e.Path)] = e
+	if e.State == Created || e.State == Recycled {
+		j.byPath[e.canonical] = e
 	}
 }
 
-// record writes an entry at once, in one piece.
-func (j *Journal) record(e *Entry, state State) (err error) {
+// add numbers a new entry and records it.
+func (j *Journal) add(e Entry, state State) *Entry {
+	e.Number, e.State = len(j.entries), Gone
+	j.record(&e, state)
+	return &e
+}
+
+// record gives an entry its next state, and writes it at once, in one piece.
+func (j *Journal) record(e *Entry, state State) {
+	if e.State == Gone {
+		j.left++
+	}
+	if state == Gone {
+		j.left--
+	}
 	e.State = state
 	j.index(e)
-	var text []byte
+	j.Unwritten = cmp.Or(j.Unwritten, j.write(e))
+}
+
+func (j *Journal) write(e *Entry) (err error) {
 	if j.file == nil {
-		if j.file, err = os.OpenFile(j.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
+		file, err := j.open()
+		if err != nil {
 			return err
 		}
-		text, _ = json.Marshal(j.Destination) // strings always encode
-		text = slices.Concat([]byte("\n"), text, []byte("\n"))
+		j.file = file
+	}
+	var text []byte
+	if !j.inLine {
+		// What came before may have been cut short, the header too.
+		head, _ := json.Marshal(j.header) // strings always encode
+		text = slices.Concat([]byte("\n"), head, []byte("\n"))
 	}
 	line, _ := json.Marshal(e)
-	_, err = j.file.Write(append(append(text, line...), '\n'))
+	_, err = j.file.Write(slices.Concat(text, line, []byte("\n")))
+	j.inLine = err == nil
 	return err
 }
 
@@ -123,109 +199,38 @@ func (j *Journal) Close() error {
 	return j.file.Close()
 }
 
-// In lists the entries in any of the given states, the latest first.
-func (j *Journal) In(states ...State) (all []*Entry) {
-	for _, n := range slices.Backward(slices.Sorted(maps.Keys(j.entries))) {
-		if slices.Contains(states, j.entries[n].State) {
-			all = append(all, j.entries[n])
+// Left lists what exists or may exist, the latest first.
+func (j *Journal) Left() []*Entry {
+	left := []*Entry{}
+	for _, e := range slices.Backward(j.entries) {
+		if e != nil && e.State != Gone {
+			left = append(left, e)
 		}
 	}
-	return all
+	return left
 }
 
-// mayCreate reports whether a call could answer 201. One that the catalog lacks might.
-func mayCreate(op *fabric.Operation) bool {
-	return op.Creates() || op.Method == http.MethodPost && fabric.Builtin().Route(op.Method, op.Path) == nil
+// Forget gives up what is left, once the user has seen to it.
+func (j *Journal) Forget() {
+	for _, e := range j.Left() {
+		j.record(e, Gone)
+	}
 }
 
-func (j *Journal) sending(c *attack.Call) error {
-	if c.Attempt.Role != trace.First || !mayCreate(c.Op) {
-		return nil
-	}
-	path, _, _ := strings.Cut(c.Cursor.Path, "?")
-	j.inFlight[c] = &Entry{Number: uint64(len(j.entries)), Identity: c.Attempt.Sender.Who.Name, Operation: c.Op.Name, Path: path}
-	return j.record(j.inFlight[c], Sent)
-}
-
-func (j *Journal) observe(c *attack.Call, body []byte) error {
-	a := &c.Answer
-	if e := j.inFlight[c]; e != nil {
-		delete(j.inFlight, c)
-		switch {
-		case a.Status == http.StatusCreated:
-			return j.created(e, body)
-		case a.Status == http.StatusAccepted && c.Attempt.HTTP.Task != "":
-			e.Task = c.Attempt.HTTP.Task
-			return j.record(e, Pending)
-		case a.Status == 0 || a.Status == http.StatusAccepted || a.Status >= http.StatusInternalServerError:
-			return nil // it may exist
-		}
-		return j.record(e, Gone) // refused, or it changed something that was there before
-	}
-	path, _, _ := strings.Cut(c.Cursor.Path, "?")
-	if c.Op.Method == http.MethodDelete && (a.OK() || a.Status == http.StatusNotFound) {
-		return j.deleted(path)
-	}
-	e := j.byTask[cmp.Or(c.Cursor.TaskID, fabric.Segment(path, 2))]
-	switch {
-	case e == nil || e.State != Pending && e.State != Finished || !a.OK():
-	case c.Op.Fetches == fabric.LongRunning:
-		return j.created(e, body)
-	case c.Op.Polls != fabric.LongRunning:
-	case fabric.ParseState(gjson.GetBytes(body, "status").Str) == fabric.Failed:
-		return j.record(e, Gone)
-	case fabric.ParseState(gjson.GetBytes(body, "status").Str) == fabric.Succeeded:
-		return j.record(e, Finished)
-	}
-	return nil
-}
-
-var safeSegment = regexp.MustCompile(`^[^/\\]*[^/\\. ][^/\\]*$`)
-
-// created records the path that deletes what a response describes: a shortcut by its path and name,
-// and anything else by its id.
-func (j *Journal) created(e *Entry, body []byte) error {
-	fields := gjson.GetManyBytes(body, "id", "path", "name")
-	segments := []string{fields[0].Str}
-	switch {
-	case strings.HasSuffix(e.Path, "/items/"+fabric.Segment(e.Path, 4)+"/shortcuts"):
-		segments = append(strings.Split(strings.Trim(fields[1].Str, "/"), "/"), fields[2].Str)
-	case strings.HasSuffix(e.Path, "/shortcuts"):
-		segments = []string{fields[2].Str}
-	case uuid.Validate(fields[0].Str) != nil:
-		return j.record(e, Kept)
-	}
-	for i, segment := range segments {
-		if segments[i] = url.PathEscape(segment); !safeSegment.MatchString(segment) {
-			return j.record(e, Kept)
+// deleted records the end of a thing, and of all that was in it.
+func (j *Journal) deleted(e *Entry, state State) {
+	e.Trouble = ""
+	j.record(e, state)
+	inside := e.canonical + "/"
+	for _, inner := range j.entries[e.Number+1:] {
+		if inner != nil && inner.State != Gone && strings.HasPrefix(inner.canonical, inside) {
+			j.record(inner, Gone)
 		}
 	}
-	if e.Path += "/" + strings.Join(segments, "/"); fabric.Builtin().Route(http.MethodDelete, e.Path) == nil {
-		return j.record(e, Kept)
-	}
-	return j.record(e, Created)
 }
 
-// deleted marks what a path names as gone, and with a workspace all that was in it.
-func (j *Journal) deleted(path string) error {
-	path = strings.ToLower(strings.TrimRight(path, "/"))
-	e := j.byPath[path]
-	if e == nil || e.State != Created {
-		return nil
-	}
-	err := j.record(e, Gone)
-	if fabric.Segment(path, 3) == "" {
-		for _, inner := range j.In(Sent, Pending, Finished, Created, Kept) {
-			if strings.HasPrefix(strings.ToLower(inner.Path), path+"/") {
-				err = cmp.Or(err, j.record(inner, Gone))
-			}
-		}
-	}
-	return err
-}
-
-// isInCreatedWorkspace reports whether deleting another entry will take e with it.
-func (j *Journal) isInCreatedWorkspace(e *Entry) bool {
-	outer := j.byPath[strings.ToLower("/v1/workspaces/"+fabric.Segment(e.Path, 2))]
-	return outer != nil && outer != e && outer.State == Created
+// digest stands for a name, which is part of a body and so is not kept.
+func (j *Journal) digest(name, itemType string) string {
+	sum := sha256.Sum256([]byte(strings.ToLower(j.Run + "\n" + itemType + "\n" + strings.TrimSpace(name))))
+	return hex.EncodeToString(sum[:12])
 }

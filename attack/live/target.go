@@ -27,6 +27,11 @@ type Destination struct {
 
 var realHost = regexp.MustCompile(`(?i)(^|\.)(fabric\.microsoft\.com|powerbi\.com|analysis\.windows\.net)\.?$`)
 
+var (
+	plainBase  = regexp.MustCompile(`^(/[\w~-]+(\.[\w~-]+)*)*$`)
+	apiSegment = regexp.MustCompile(`(?i)/(v1|v1\.0|myorg|admin)(/|$)`)
+)
+
 // IsLoopback reports whether the destination is this machine.
 func (d Destination) IsLoopback() bool {
 	u, err := url.Parse(d.Name)
@@ -54,7 +59,12 @@ func (d Destination) Target() (t attack.Target, err error) {
 	case d.SignIn && u.Scheme == "http" && !d.IsLoopback():
 		return t, input.Errorf("--target: a token goes only over TLS or to loopback; write https://%s", u.Host)
 	}
-	t.URL = strings.TrimSuffix(strings.TrimRight(u.String(), "/"), "/v1")
+	// Guards judge the paths of a plan, so the target may not add a part of one.
+	base := strings.TrimSuffix(strings.TrimRight(u.EscapedPath(), "/"), "/v1")
+	if !plainBase.MatchString(base) || apiSegment.MatchString(base) {
+		return t, input.Errorf("--target: the URL may end in a gateway's own path, but in no part of the API's; move that to the plan")
+	}
+	t.URL = u.Scheme + "://" + u.Host + base
 	t.PowerBIURL = t.URL
 	return t, nil
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -39,42 +40,64 @@ type grant struct {
 	trouble string
 }
 
-func scopeOf(op *fabric.Operation) string {
-	if op.PowerBI() {
-		return fabric.PowerBIScope
-	}
-	return fabric.Scope
+const isFixed = "it is a fixed token"
+
+// A Signer is an identity that is to call an operation.
+type Signer struct {
+	Name string
+	plans.Identity
+	At input.Place // where it is described
+	Op *fabric.Operation
 }
 
-// SignIn gets a first token for each identity and API that the program uses. The tokens outlive ctx,
-// since cleanup needs them after an interrupt.
-func SignIn(ctx context.Context, program *plans.Program, trust *tls.Config) (*Tokens, error) {
-	renewing, stop := context.WithCancel(context.WithoutCancel(ctx))
-	t := &Tokens{Principals: map[string]fabric.Claims{}, held: map[holder]*atomic.Pointer[grant]{}, stop: stop}
-	scopes := make([][]string, len(program.Flows))
+// Signers lists who calls which API in a program.
+func Signers(program *plans.Program) []Signer {
+	apis := make([]map[string]*fabric.Operation, len(program.Flows))
 	for flow, a := range program.Calls() {
-		if !slices.Contains(scopes[flow], scopeOf(a.Op)) {
-			scopes[flow] = append(scopes[flow], scopeOf(a.Op))
+		if apis[flow] == nil {
+			apis[flow] = map[string]*fabric.Operation{}
+		}
+		apis[flow][scopeOf(a.Op)] = a.Op
+	}
+	var signers []Signer
+	for _, p := range program.Processes {
+		for _, scope := range slices.Sorted(maps.Keys(apis[p.Index])) {
+			name := p.Who.Name
+			signers = append(signers, Signer{name, program.Identities[name], program.Node.At("identities", name), apis[p.Index][scope]})
 		}
 	}
-	for _, p := range program.Processes {
-		for _, scope := range scopes[p.Index] {
-			if err := t.add(ctx, renewing, holder{p.Who.Name, scope}, program, trust); err != nil {
-				stop()
-				return nil, err
-			}
+	return signers
+}
+
+func scopeOf(op *fabric.Operation) string {
+	if op.PowerBI() {
+		return fabric.PowerBITokenScope
+	}
+	return fabric.TokenScope
+}
+
+// SignIn gets a first token for each identity and API. The tokens outlive ctx, since cleanup needs
+// them after an interrupt.
+func SignIn(ctx context.Context, signers []Signer, trust *tls.Config) (*Tokens, error) {
+	renewing, stop := context.WithCancel(context.WithoutCancel(ctx))
+	t := &Tokens{Principals: map[string]fabric.Claims{}, held: map[holder]*atomic.Pointer[grant]{}, stop: stop}
+	for _, signer := range signers {
+		if err := t.add(ctx, renewing, signer, trust); err != nil {
+			stop()
+			return nil, err
 		}
 	}
 	return t, nil
 }
 
-func (t *Tokens) add(ctx, renewing context.Context, h holder, program *plans.Program, trust *tls.Config) error {
+func (t *Tokens) add(ctx, renewing context.Context, signer Signer, trust *tls.Config) error {
+	h := holder{signer.Name, scopeOf(signer.Op)}
 	if t.held[h] != nil {
 		return nil
 	}
-	c, err := newCredential(program.Identities[h.name], trust)
+	c, err := newCredential(signer.Identity, trust)
 	if _, isInput := errors.AsType[*input.Error](err); isInput {
-		return program.Node.At("identities", h.name).Errorf("the identity %s cannot sign in: %v", words.Quote(h.name), err)
+		return signer.At.Errorf("the identity %s cannot sign in: %v", words.Quote(h.name), err)
 	}
 	var token azcore.AccessToken
 	if err == nil {
@@ -86,11 +109,34 @@ func (t *Tokens) add(ctx, renewing context.Context, h holder, program *plans.Pro
 	if err != nil {
 		return fmt.Errorf("the identity %s cannot sign in: %s", words.Quote(h.name), c.explain(err))
 	}
-	t.held[h] = new(atomic.Pointer[grant])
-	t.held[h].Store(&grant{AccessToken: token})
 	t.Principals[h.name] = fabric.ReadToken(token.Token)
+	t.held[h] = new(atomic.Pointer[grant])
+	if signer.Auth == plans.Token {
+		t.held[h].Store(&grant{token, isFixed})
+		return nil
+	}
+	t.held[h].Store(&grant{AccessToken: token})
 	go c.renew(renewing, h.scope, t.held[h])
 	return nil
+}
+
+// A Lapse is the end of a token that will not be renewed.
+type Lapse struct {
+	Identity string
+	At       time.Time
+}
+
+// Lapse returns the earliest, of the tokens that are fixed or whose last renewal failed.
+func (t *Tokens) Lapse() (first Lapse, lapses bool) {
+	for h, held := range t.held {
+		if held == nil {
+			continue
+		}
+		if g := held.Load(); g.trouble != "" && (!lapses || g.ExpiresOn.Before(first.At)) {
+			first, lapses = Lapse{h.name, g.ExpiresOn}, true
+		}
+	}
+	return first, lapses
 }
 
 func (c credential) get(ctx context.Context, scope string) (azcore.AccessToken, error) {
@@ -127,7 +173,7 @@ func (c credential) renew(ctx context.Context, scope string, held *atomic.Pointe
 // Token returns the token for a call.
 func (t *Tokens) Token(who fabric.Identity, op *fabric.Operation) (string, error) {
 	// Cleanup and the polls of a call may need the other API, whose token Fabric takes too.
-	held := cmp.Or(t.held[holder{who.Name, scopeOf(op)}], t.held[holder{who.Name, fabric.Scope}], t.held[holder{who.Name, fabric.PowerBIScope}])
+	held := cmp.Or(t.held[holder{who.Name, scopeOf(op)}], t.held[holder{who.Name, fabric.TokenScope}], t.held[holder{who.Name, fabric.PowerBITokenScope}])
 	g := held.Load()
 	if time.Until(g.ExpiresOn) <= 0 {
 		return "", fmt.Errorf("the token of %s has expired and was not renewed%s", words.Quote(who.Name), strings.TrimSuffix(": "+g.trouble, ": "))
@@ -150,7 +196,7 @@ func (t *Tokens) Merge(program *plans.Program) map[string]string {
 		name := cmp.Or(first[claims.Identity], p.Who.Name)
 		if first[claims.Identity] = name; name != p.Who.Name {
 			same[p.Who.Name] = name
-			for _, scope := range []string{fabric.Scope, fabric.PowerBIScope} {
+			for _, scope := range []string{fabric.TokenScope, fabric.PowerBITokenScope} {
 				t.held[holder{name, scope}] = cmp.Or(t.held[holder{name, scope}], t.held[holder{p.Who.Name, scope}])
 			}
 		}

@@ -4,6 +4,8 @@ package words
 import (
 	"fmt"
 	"math"
+	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -144,3 +146,16 @@ func Clip(text string, n int) string {
 
 // Quote puts a user's word into a message, shortened if it is long.
 func Quote(text string) string { return strconv.Quote(Clip(text, 80)) }
+
+var plainArgument = regexp.MustCompile(`^[\w./:\\][\w./:\\-]*$`)
+
+// Shell writes a path as one argument of a command, for sh and PowerShell alike where that is possible.
+func Shell(path string) string {
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	if plainArgument.MatchString(path) && (!strings.Contains(path, `\`) || os.PathSeparator == '\\') {
+		return path
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+}

@@ -1,24 +1,39 @@
 package quota
 
-import "tensile/fabric"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"tensile/fabric"
+)
 
 // Rules returns the rules of a bucket or an operation for an identity.
 type Rules func(name string, who fabric.Identity) []Rule
 
 // A Ledger opens accounts, and keeps the meters that the identities of a tenant share.
 type Ledger struct {
-	rules  Rules
-	shared map[sharedKey]*Meter
+	rules      Rules
+	ofTenant   map[sharedKey]*Meter
+	ofResource *simplelru.LRU[sharedKey, *Meter]
+	resources  int // that have been given a meter
 }
 
 type sharedKey struct {
 	tenant, name string
 	limit        fabric.Limit
+	resource     fabric.ResourceID
 }
+
+// MaxResources is how many meters of datasets, workspaces and capacities a ledger keeps. Past that,
+// the longest idle is forgotten.
+const MaxResources = 100_000
 
 // NewLedger returns a ledger in which nothing has been spent but what the rules say.
 func NewLedger(rules Rules) *Ledger {
-	return &Ledger{rules: rules, shared: map[sharedKey]*Meter{}}
+	ofResource, _ := simplelru.NewLRU[sharedKey, *Meter](MaxResources, nil) // the size is positive
+	return &Ledger{rules: rules, ofTenant: map[sharedKey]*Meter{}, ofResource: ofResource}
 }
 
 // An Account holds the meters of one identity.
@@ -30,55 +45,87 @@ type Account struct {
 }
 
 type namedStack struct {
-	name  string
-	stack Stack
+	name       string
+	stack      Stack
+	byResource []Rule // whose meter depends on what is called
 }
 
 type operationGate struct {
-	op   *fabric.Operation
-	gate *Gate
+	op         *fabric.Operation
+	gate       *Gate
+	byResource []Rule
 }
 
 // Open returns a new account. The caller keeps it for as long as the identity matters, so a
 // server can forget idle ones.
 func (l *Ledger) Open(who fabric.Identity) *Account { return &Account{who: who, ledger: l} }
 
-// Gate returns the meters that a call of op must pass. An identity uses few operations, so a
-// search is quicker than a map.
-func (a *Account) Gate(op *fabric.Operation) *Gate {
-	for _, known := range a.gates {
-		if known.op == op {
-			return known.gate
-		}
+// Gate returns the meters that every call of op must pass, whatever it is about.
+func (a *Account) Gate(op *fabric.Operation) *Gate { return a.find(op).gate }
+
+// CountsByResource reports whether any limit on op is one of a dataset, a workspace or a capacity.
+func (a *Account) CountsByResource(op *fabric.Operation) bool { return a.find(op).byResource != nil }
+
+// GateAt returns the meters that a call of op must pass if it is about the given resources.
+func (a *Account) GateAt(op *fabric.Operation, resources fabric.Resources) *Gate {
+	known := a.find(op)
+	if known.byResource == nil {
+		return known.gate
 	}
-	gate := &Gate{Bucket: a.stack(string(op.Bucket)), Endpoint: a.stack(op.LimitName())}
-	a.gates = append(a.gates, operationGate{op, gate})
+	gate := &Gate{Bucket: known.gate.Bucket, Endpoint: slices.Clone(known.gate.Endpoint)}
+	for _, rule := range known.byResource {
+		key := sharedKey{a.who.Tenant, rule.Name, rule.Limit, resources.In(rule.Scope)}
+		meter, isKept := a.ledger.ofResource.Get(key)
+		if !isKept {
+			a.ledger.resources++
+			meter = NewMeter(rule, fmt.Sprint(rule.Scope, " ", a.ledger.resources))
+			a.ledger.ofResource.Add(key, meter)
+		}
+		gate.Endpoint = append(gate.Endpoint, meter)
+	}
 	return gate
 }
 
-func (a *Account) stack(name string) Stack {
-	for _, known := range a.stacks {
-		if known.name == name {
-			return known.stack
+// find searches, which is quicker than a map, since an identity uses few operations.
+func (a *Account) find(op *fabric.Operation) *operationGate {
+	for i := range a.gates {
+		if a.gates[i].op == op {
+			return &a.gates[i]
 		}
 	}
-	var stack Stack
-	for _, rule := range a.ledger.rules(name, a.who) {
-		stack = append(stack, a.meter(rule))
+	bucket, endpoint := a.stack(string(op.Bucket)), a.stack(op.LimitName())
+	gate := &Gate{Bucket: bucket.stack, Endpoint: endpoint.stack}
+	a.gates = append(a.gates, operationGate{op, gate, endpoint.byResource})
+	return &a.gates[len(a.gates)-1]
+}
+
+func (a *Account) stack(name string) namedStack {
+	for _, known := range a.stacks {
+		if known.name == name {
+			return known
+		}
 	}
-	a.stacks = append(a.stacks, namedStack{name, stack})
-	return stack
+	own := namedStack{name: name}
+	for _, rule := range a.ledger.rules(name, a.who) {
+		if rule.Scope.OfResource() {
+			own.byResource = append(own.byResource, rule)
+		} else {
+			own.stack = append(own.stack, a.meter(rule))
+		}
+	}
+	a.stacks = append(a.stacks, own)
+	return own
 }
 
 func (a *Account) meter(rule Rule) *Meter {
-	if !rule.TenantWide {
+	if rule.Scope == fabric.PerIdentity {
 		return NewMeter(rule, a.who.Name)
 	}
-	key := sharedKey{a.who.Tenant, rule.Name, rule.Limit}
-	if a.ledger.shared[key] == nil {
-		a.ledger.shared[key] = NewMeter(rule, a.who.Tenant)
+	key := sharedKey{tenant: a.who.Tenant, name: rule.Name, limit: rule.Limit}
+	if a.ledger.ofTenant[key] == nil {
+		a.ledger.ofTenant[key] = NewMeter(rule, a.who.Tenant)
 	}
-	return a.ledger.shared[key]
+	return a.ledger.ofTenant[key]
 }
 
 // Accounts keeps one account for each identity, for callers that know few.

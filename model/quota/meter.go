@@ -18,7 +18,7 @@ type Rule struct {
 	Spent int           // of that window, by calls from before the run
 }
 
-// A Meter counts what one identity, or one tenant, has used of one rule.
+// A Meter counts what one identity, tenant or resource has used of one rule.
 type Meter struct {
 	Rule
 	Owner string

@@ -55,7 +55,7 @@ func (t *Tenant) open(p Place) (collection, *Fault) {
 	all, _ := t.open(Place{Kind: Workspace})
 	position, _, fault := all.find(p.Workspace)
 	if c.workspace, c.seeded = position, 0; position < t.seed.Workspaces {
-		c.seeded = [...]int{Folder: t.seed.Folders, Item: t.seed.Items}[p.Kind]
+		c.seeded = [...]int{Folder: t.seed.Folders, Item: t.seed.Items, Recycled: 0}[p.Kind]
 	}
 	return c, fault
 }

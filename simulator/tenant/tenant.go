@@ -1,4 +1,4 @@
-// Package tenant holds the workspaces, folders and items of a simulator. What it is seeded with is
+// Package tenant holds the workspaces, folders, items and recycle bins of a simulator. What it is seeded with is
 // worked out when asked for, so only changes take memory.
 package tenant
 
@@ -37,10 +37,14 @@ const (
 	Workspace Kind = iota + 1
 	Folder
 	Item
+	Recycled // an item in the recycle bin of its workspace
 )
 
+// inWorkspace are the kinds that a workspace holds.
+var inWorkspace = []Kind{Folder, Item, Recycled}
+
 func (k Kind) String() string {
-	return [...]string{Workspace: "Workspace", Folder: "Folder", Item: "Item"}[k]
+	return [...]string{Workspace: "Workspace", Folder: "Folder", Item: "Item", Recycled: "Item"}[k]
 }
 
 // A Resource is a workspace, a folder or an item, with the fields that Fabric gives it.
@@ -239,7 +243,28 @@ func (t *Tenant) Update(p Place, id string, name, description *string) (*Resourc
 	return &r, nil
 }
 
-// Delete removes a resource. A workspace takes what it holds with it; a folder must be empty.
+// Move puts an item into the recycle bin, or takes it out again if its name is free.
+func (t *Tenant) Move(from Place, id string, to Kind) (*Resource, *Fault) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	c, fault := t.open(from)
+	position, r, missing := c.find(id)
+	if fault = cmp.Or(fault, missing); fault != nil {
+		return nil, fault
+	}
+	destination, _ := t.open(Place{Kind: to, Workspace: from.Workspace})
+	if to == Item {
+		if fault := destination.conflict(r); fault != nil {
+			return nil, fault
+		}
+	}
+	t.put(&c, position, nil)
+	t.add(destination.Place, r)
+	return r, nil
+}
+
+// Delete removes a resource. A workspace takes what it holds with it; a folder must be empty,
+// even of items that are in the recycle bin.
 func (t *Tenant) Delete(p Place, id string) *Fault {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -252,7 +277,7 @@ func (t *Tenant) Delete(p Place, id string) *Fault {
 		return &Fault{http.StatusBadRequest, "FolderNotEmpty", "The folder is not empty."}
 	}
 	t.put(&c, position, nil)
-	for _, kind := range []Kind{Folder, Item} {
+	for _, kind := range inWorkspace {
 		inner := Place{Kind: kind, Workspace: r.ID}
 		for _, held := range cmp.Or(t.changes[inner], &unchanged).at {
 			t.bytes -= held.size()
@@ -263,7 +288,7 @@ func (t *Tenant) Delete(p Place, id string) *Fault {
 }
 
 func (t *Tenant) holdsAny(folder *Resource) bool {
-	for _, kind := range []Kind{Folder, Item} {
+	for _, kind := range inWorkspace {
 		for _, held := range cmp.Or(t.changes[Place{Kind: kind, Workspace: folder.WorkspaceID}], &unchanged).at {
 			if held != nil && strings.EqualFold(cmp.Or(held.FolderID, held.ParentID), folder.ID) {
 				return true

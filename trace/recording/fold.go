@@ -47,11 +47,11 @@ func (f *folder) place(i int32) {
 		return
 	}
 	c.Try = max(c.Try, 1)
-	list, isListed := f.lists[request{url: c.URL, sender: c.Sender}]
+	list, isListed := f.lists[f.listOf(c)]
 	switch {
 	case c.Role == trace.Page && isListed:
 		f.follow(c, list)
-	case c.Role == trace.First && isListed:
+	case c.Role == trace.First && isListed && op.TokenIn != fabric.QuotedAlone:
 		if last := &f.Calls[list]; last.Role == trace.Page && !last.Accepted() && c.Sent-last.Sent < last.Wait()+patience {
 			c.Flags |= Restart
 			delete(f.failed, request{last.URL, last.Page, last.Sender})
@@ -61,6 +61,14 @@ func (f *folder) place(i int32) {
 			f.follow(c, before)
 		}
 	}
+}
+
+// listOf is what all the pages of one list have in common.
+func (f *folder) listOf(c *Call) request {
+	if f.Op(c).TokenIn == fabric.QuotedAlone {
+		return request{url: uint64(c.Op), sender: c.Sender} // later pages lack the first one's query
+	}
+	return request{url: c.URL, sender: c.Sender}
 }
 
 func roleOf(op *fabric.Operation, c *Call) trace.Role {
@@ -134,7 +142,7 @@ func (f *folder) remember(i int32) {
 	}
 	switch isStart := c.Status == http.StatusAccepted && op.Task != fabric.NoTask; {
 	case op.Paging != fabric.Unpaged:
-		f.lists[request{url: c.URL, sender: c.Sender}] = i
+		f.lists[f.listOf(c)] = i
 	case isStart && (c.Task == 0 || c.Task == digest(redacted)):
 		f.unclaimed[c.Sender] = append(f.unclaimed[c.Sender], i)
 	case c.Task != 0:

@@ -123,6 +123,9 @@ func (r *Reader) take(line int, x *exchange) error {
 	c.latency, c.retryAfter, c.wait, c.Rows = spanOf(x.latency), spanOf(x.RetryAfter), spanOf(x.Wait), int32(min(x.rows, math.MaxInt32))
 	c.Throttle, c.Code, c.State, c.Role, c.Try, c.Flags = x.Throttle, r.code(x.Code), x.state, x.role, uint16(min(x.try, math.MaxUint16)), x.Flags
 	c.Task = cmp.Or(c.Task, digest(x.task))
+	if x.Flaw != fabric.Flawless {
+		c.Flags |= Flawed
+	}
 	if n := len(r.Calls); n == cap(r.Calls) {
 		r.Calls = append(make([]Call, 0, 2*n+1), r.Calls...) // append's own small steps would copy each call five times
 	}
@@ -154,10 +157,8 @@ func (c *Call) address(x *exchange, target string) {
 			c.URL += xxhash.Sum64String(pair)
 		}
 	}
-	if rest, ok := strings.CutPrefix(path, "/v1/workspaces/"); ok {
-		id, _, _ := strings.Cut(rest, "/")
-		c.Workspace = digest(id)
-	}
+	resources := x.op.ResourcesAt(path)
+	c.Workspace, c.Dataset = resources.Workspace, resources.Dataset
 	if x.op.Polls != fabric.NoTask || x.op.Fetches != fabric.NoTask {
 		path = strings.TrimSuffix(path, "/result")
 		c.Task = digest(path[strings.LastIndexByte(path, '/')+1:])
@@ -175,7 +176,10 @@ func (r *Reader) isRepeat(c *Call, requestID string) bool {
 }
 
 func (x *exchange) readResponse() {
-	x.Verdict = fabric.Classify(x.status, x.header, x.body)
+	x.Verdict = fabric.Judge(x.op, x.op, x.status, x.header, x.body)
+	if x.Flaw == fabric.CutOff {
+		x.Flaw = fabric.Flawless // it is the log that cuts a long body short
+	}
 	switch {
 	case x.status == http.StatusAccepted && x.op.Task == fabric.Scan:
 		x.task = gjson.GetBytes(x.body, "id").Str
@@ -185,7 +189,7 @@ func (x *exchange) readResponse() {
 	case x.op.Polls != fabric.NoTask:
 		x.state = fabric.ParseState(gjson.GetBytes(x.body, "status").Str)
 	case x.op.List:
-		x.rows = int(gjson.GetBytes(x.body, strings.TrimPrefix(x.op.Rows+".#", ".")).Int())
+		x.rows = int(x.op.ReadPage(string(x.body)).Rows.Get("#").Int())
 	}
 }
 

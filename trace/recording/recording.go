@@ -51,10 +51,11 @@ type Call struct {
 	URL  uint64        // a digest of the method, path and query, less any paging
 
 	latency, retryAfter, wait, backoff span
-	Page, Workspace, Task              uint32 // digests; 0 if it has none
-	Rows                               int32  // 0 if that is not known
-	Seq                                int32  // its place in the files
-	Of                                 int32  // the first call of its logical call
+	Page, Task                         uint32 // digests; 0 if it has none
+	Workspace, Dataset                 fabric.ResourceID
+	Rows                               int32 // 0 if that is not known
+	Seq                                int32 // its place in the files
+	Of                                 int32 // the first call of its logical call
 
 	Op, Sender, Code, Status, Try uint16
 
@@ -75,6 +76,7 @@ const (
 	Suspect                     // it took so long that its client has probably hidden a refusal
 	Restart                     // it begins a list again, after a later page failed
 	Stated                      // the recording gives its role and try
+	Flawed                      // it is a failure though its status says success
 )
 
 // Is reports whether a flag is set.
@@ -111,7 +113,7 @@ func (c *Call) OverQuota() bool {
 
 // Accepted reports whether the call succeeded.
 func (c *Call) Accepted() bool {
-	return c.Status >= http.StatusOK && c.Status < http.StatusMultipleChoices && !c.Refused()
+	return fabric.IsSuccess(int(c.Status)) && !c.Is(Flawed) && !c.Refused()
 }
 
 // Begins reports whether the call is the first of a logical call.
@@ -155,8 +157,16 @@ func (r *Recording) Replay(sink trace.Sink, began, longestGap time.Duration) (cu
 			Due: c.Sent - began, Sent: c.Sent - began, Latency: c.Latency(), Backoff: c.backoff.duration(), Status: int(c.Status), State: c.State,
 			Verdict: fabric.Verdict{Throttle: c.Throttle, Code: r.Codes[c.Code], RetryAfter: c.RetryAfter(), Wait: c.Wait()},
 		}
+		a.Resources = fabric.Resources{Dataset: r.Calls[c.Of].Dataset, Workspace: r.Calls[c.Of].Workspace}
+		if c.Is(Flawed) {
+			a.Flaw = fabric.ErrorInside
+		}
 		switch {
 		case c.Is(Continued):
+		case c.State == fabric.Failed:
+			a.End = trace.TaskFailed
+		case c.State == fabric.Deduplicated:
+			a.End = trace.Deduplicated
 		case c.Accepted() || c.Status == 0 && !c.Is(Timed): // the log lacks its response
 			a.End = trace.Succeeded
 		case c.Try > 1:

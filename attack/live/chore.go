@@ -1,0 +1,171 @@
+package live
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"tensile/fabric"
+	"tensile/trace"
+)
+
+// A chore is one logical call of a cleanup.
+type chore struct {
+	kind     choreKind
+	identity string
+	call     string   // a method and a target
+	entries  []*Entry // just one, but for a search
+
+	// Of the latest response.
+	principal  Principal
+	isNotFound bool // by Fabric's own word
+
+	// Of a search.
+	began   time.Time
+	byName  map[string][]gjson.Result // the rows, by the digest of their name
+	hasRows bool                      // every page had the shape of a list
+}
+
+type choreKind uint8
+
+const (
+	plainDelete choreKind = iota
+	hardDelete
+	purge  // from the recycle bin
+	follow // the operation that creates it
+	search // a list, for a thing whose response was lost
+)
+
+// choreFor returns the next call for an entry, or nil if there is none. It sends nothing but what the
+// catalog knows, whatever a journal from elsewhere may hold.
+func (c *cleaner) choreFor(e *Entry) *chore {
+	kind, method, target := c.requestFor(e)
+	op := fabric.Builtin().Route(method, fabric.Normalise(target))
+	if target == "" || op == nil || method != http.MethodGet && !op.Undoes() || kind == search && !op.List {
+		return nil
+	}
+	return &chore{kind: kind, identity: e.Identity, call: method + " " + target, entries: []*Entry{e}, began: time.Now()}
+}
+
+func (c *cleaner) requestFor(e *Entry) (kind choreKind, method, target string) {
+	operation := "/v1/operations/" + fabric.EscapeSegment(e.Task)
+	deleter := fabric.Builtin().Route(e.method(), e.Path)
+	switch {
+	case e.State == Pending:
+		return follow, http.MethodGet, operation
+	case e.State == Finished:
+		return follow, http.MethodGet, operation + "/result"
+	case e.State == Sent && e.Name != "" && creatorOf(e) != nil:
+		return search, http.MethodGet, e.Path
+	case e.State == Recycled, e.State == Created && c.tried[e].notFound:
+		workspace, item := fabric.Segment(e.Path, 2), fabric.Segment(e.Path, 4)
+		return purge, http.MethodDelete, "/v1/workspaces/" + workspace + "/recoverableItems/" + item
+	case e.State != Created || deleter == nil:
+		return plainDelete, "", ""
+	case deleter.Recycles && !c.tried[e].softOnly:
+		return hardDelete, http.MethodDelete, e.Path + "?" + fabric.HardDeleteParameter + "=true"
+	}
+	return plainDelete, e.method(), e.Path
+}
+
+// settle draws the conclusion from a chore that has ended with the attempt a. The watcher has already
+// recorded what any success means.
+func (c *cleaner) settle(ch *chore, a *trace.Attempt) {
+	for _, e := range ch.entries {
+		state, t := e.State, c.tried[e]
+		switch {
+		case e.State == Gone:
+		case ch.kind == search && a.End == trace.Succeeded:
+			t.isOver = c.searched(ch, e)
+		case a.End == trace.Succeeded:
+			// What a soft delete has just put in the recycle bin, its identity cannot take out.
+			t.isOver = ch.kind != follow
+		default:
+			t = c.failedAt(ch, e, a)
+		}
+		c.progressed = c.progressed || e.State != state || t != c.tried[e]
+		c.tried[e] = t
+	}
+}
+
+// failedAt decides what follows a call for e that did not succeed. Only Fabric's own "not found", to
+// the principal that made a thing, shows that it is gone: to any other, it may be hidden.
+func (c *cleaner) failedAt(ch *chore, e *Entry, a *trace.Attempt) tried {
+	t := c.tried[e]
+	isMaker := ch.principal == e.Principal || !c.SignIn
+	isAbsent := ch.isNotFound && isMaker
+	isRefusal := a.Status >= http.StatusBadRequest && a.Status < http.StatusInternalServerError && !a.Refused()
+	isDenial := a.Status == http.StatusUnauthorized || a.Status == http.StatusForbidden
+	switch {
+	case ch.kind == follow && (isAbsent || a.Status == http.StatusBadRequest):
+		c.lookFor(e) // the operation has been forgotten
+	case ch.kind == hardDelete && isAbsent:
+		t.notFound = true
+	case isAbsent, t.notFound && isRefusal:
+		c.deleted(e, Gone)
+	case ch.kind == hardDelete && isRefusal && a.Status != http.StatusNotFound:
+		t.softOnly = true
+	default:
+		e.Trouble = troubleOf(a)
+		if ch.isNotFound {
+			e.Trouble += ", but not to the principal that created it"
+		}
+		if isRefusal && !isDenial && a.Status != http.StatusNotFound {
+			t.blockedAt = c.left
+		} else {
+			t.isOver = true
+		}
+	}
+	return t
+}
+
+// readPage keeps the rows of a search that have a name which is looked for.
+func (c *cleaner) readPage(ch *chore, page fabric.Page) {
+	if ch.byName == nil {
+		ch.byName, ch.hasRows = map[string][]gjson.Result{}, true
+		for _, e := range ch.entries {
+			ch.byName[e.Name] = nil
+		}
+	}
+	ch.hasRows = ch.hasRows && page.Rows.IsArray()
+	for _, row := range page.Rows.ForEach {
+		for _, name := range []string{c.digest(nameOf(row), ""), c.digest(nameOf(row), row.Get("type").Str)} {
+			if rows, isWanted := ch.byName[name]; isWanted {
+				ch.byName[name] = append(rows, row)
+				break
+			}
+		}
+	}
+}
+
+// searched decides on e from a whole list, and reports whether nothing more can be learnt. A thing of
+// its name is taken for the run's own only if the name holds $run.
+func (c *cleaner) searched(ch *chore, e *Entry) (isOver bool) {
+	op := creatorOf(e)
+	var made fabric.Made
+	for _, row := range ch.byName[e.Name] {
+		path, isNamed := op.PathOf(e.Path, row)
+		switch {
+		case isNamed && c.byPath[fabric.Canonical(path)] != nil: // another entry has it
+		case isNamed && e.NamesRun:
+			made.Paths = append(made.Paths, path)
+		default:
+			e.Trouble = "something has its name, but may be older than the run"
+			return true
+		}
+	}
+	switch {
+	case len(made.Paths) > 0:
+		c.made(e, op, made)
+	case !ch.hasRows:
+		e.Trouble = "the answer was no list"
+		return true
+	case ch.principal != e.Principal:
+		e.Trouble = "only the principal that sent the request is sure to see it"
+		return true
+	case ch.began.After(e.ShowsBy):
+		c.record(e, Gone)
+	}
+	return false
+}

@@ -1,0 +1,109 @@
+package fabric
+
+import (
+	"bytes"
+	"net/http"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// A Flaw is why a response is a failure though its status says success.
+type Flaw uint8
+
+// The flaws.
+const (
+	Flawless Flaw = iota
+	CutOff
+	ErrorInside
+	RowFailed
+)
+
+func (f Flaw) String() string {
+	return [...]string{"", "with cut-off JSON", "with an error inside", "with a failed row"}[f]
+}
+
+// IsSuccess reports whether a status is a 2xx.
+func IsSuccess(status int) bool {
+	return status >= http.StatusOK && status < http.StatusMultipleChoices
+}
+
+// Judge is Classify for a response whose body is whole. op was sent, and origin began the logical
+// call: they differ on a poll and on the fetch of a result.
+func Judge(op, origin *Operation, status int, header http.Header, body []byte) Verdict {
+	v := Classify(status, header, body)
+	if !IsSuccess(status) || !IsJSON(header, body) {
+		return v
+	}
+	switch {
+	case !gjson.ValidBytes(body):
+		v.Flaw = CutOff
+	case op.Polls != NoTask: // its errors are those of the task
+	case holdsError(op, body):
+		v.Flaw = ErrorInside
+		v.readError(status, header, body)
+	case origin.Bulk.anyFailed(body):
+		v.Flaw = RowFailed
+	}
+	return v
+}
+
+// IsJSON takes a server's word for it, or else the body's, if the server names no other format.
+func IsJSON(header http.Header, body []byte) bool {
+	body = bytes.TrimSpace(body)
+	contentType := header.Get("Content-Type")
+	switch {
+	case len(body) == 0:
+		return false
+	case contentType == "", strings.HasPrefix(contentType, "text/plain"):
+		return body[0] == '{' || body[0] == '['
+	}
+	return strings.Contains(contentType, "json")
+}
+
+func holdsError(op *Operation, body []byte) bool {
+	if !bytes.Contains(body, []byte(`"error`)) {
+		return false
+	}
+	response := gjson.ParseBytes(body)
+	if response.Get("errorCode").Str != "" {
+		return true
+	}
+	// A thing that has a status, such as a mirror or an export, has its own error beside that.
+	if op.Effect == Read && response.Get("status").Exists() {
+		return false
+	}
+	// GraphQL has a list of errors, and DAX one with any result or table.
+	for _, place := range []string{"error", "errors", "results.#.error", "results.#.tables.#.error|@flatten"} {
+		for _, found := range response.Get(place).Array() {
+			if found.IsObject() || found.Str != "" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (b Bulk) anyFailed(body []byte) bool {
+	if b.Status == "" {
+		return false
+	}
+	for _, row := range gjson.GetBytes(body, b.Rows).Array() {
+		if b.failed(row) {
+			return true
+		}
+	}
+	return false
+}
+
+// failed takes a status that is not known to be good for a failure, since Microsoft adds new ones.
+func (b Bulk) failed(row gjson.Result) bool {
+	if b.Status == "" {
+		return false
+	}
+	switch strings.ToLower(row.Get(b.Status).Str) {
+	case "", "succeeded", "success", "notrun":
+		return false
+	}
+	return true
+}
