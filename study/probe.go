@@ -5,21 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 	"time"
-
-	"github.com/google/uuid"
 
 	"tensile/analysis"
 	"tensile/attack"
 	"tensile/attack/live"
 	"tensile/fabric"
-	"tensile/internal/input"
 	"tensile/model"
-	"tensile/plans"
-	"tensile/plans/document"
 	"tensile/trace"
 	"tensile/trace/recording"
 )
@@ -82,37 +75,6 @@ var witnesses = map[fabric.Bucket][]string{
 	fabric.Platform: {"list-workspaces", "list-capacities"},
 	fabric.Jobs:     {"list-item-job-instances", "get-item-job-instance"},
 	fabric.LRO:      {"get-operation-state", "get-operation-result"},
-}
-
-// probePlan has a step for the operation and, if that draws on a bucket, one for a witness.
-func (s *Setup) probePlan(operation string, options *ProbeOptions) (*subject, error) {
-	service, err := plans.Overlay(model.Service{}, s.Service)
-	if err != nil {
-		return nil, err
-	}
-	op, _, err := plans.Operation(service.Catalog(), operation)
-	if err != nil {
-		return nil, input.Errorf("%v", err)
-	}
-	step := plans.Step{Call: document.String(operation), Times: model.Fixed(1), Follow: new(false), BodyFile: options.Body, With: map[string]*document.Node{}}
-	for _, assignment := range options.With {
-		name, value, ok := strings.Cut(assignment, "=")
-		if step.With[name] = document.String(value); !ok {
-			return nil, input.Errorf("--with %s: write name=value", assignment)
-		}
-	}
-	if op == nil {
-		method, path, _ := strings.Cut(operation, " ")
-		op = fabric.NewOperation(operation, strings.ToUpper(method), path)
-	}
-	flow := plans.Flow{Name: "probe", Client: plans.NewClient("no-retry"), Workers: plans.MaxWorkers, Steps: []plans.Step{step}}
-	if i := slices.IndexFunc(witnesses[op.Bucket], func(name string) bool { return name != op.Name }); i >= 0 {
-		witness := fabric.Builtin().Named(witnesses[op.Bucket][i])
-		path := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(witness.Path, uuid.Nil.String())
-		flow.Steps = append(flow.Steps, plans.Step{Call: document.String("GET " + path), Times: model.Fixed(1)})
-	}
-	plan := plans.Plan{Name: "probe", Service: service, Flows: []plans.Flow{flow}}
-	return (&Setup{Seed: s.Seed}).parse(plans.Source{Text: plan.YAML()})
 }
 
 // A prober sends calls in waves. Each is one play of the engine, with as many calls as it sets.
