@@ -3,7 +3,6 @@ package analysis
 import (
 	"cmp"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -72,7 +71,8 @@ type Sweep struct {
 
 // A Point is the prediction for one value.
 type Point struct {
-	Value string `json:"value"`
+	Value  string  `json:"value"`
+	Figure float64 `json:"-"` // the value as a number, or 0; it is known even where Value is withheld
 	Forecast
 	Met bool `json:"met"` // the plan's expectations
 }
@@ -110,9 +110,8 @@ func steepest(points []Point) int {
 	at, worst := 0, 1.5
 	for i := 1; i < len(points); i++ {
 		growth := float64(points[i].Finish) / float64(max(points[i-1].Finish, 1))
-		before, errBefore := strconv.ParseFloat(points[i-1].Value, 64)
-		after, errAfter := strconv.ParseFloat(points[i].Value, 64)
-		if errBefore == nil && errAfter == nil && before > 0 && after > before {
+		before, after := points[i-1].Figure, points[i].Figure
+		if before > 0 && after > before {
 			growth /= after / before
 		}
 		if growth > worst {

@@ -20,7 +20,7 @@ func explainCommand() *cobra.Command {
 	}
 	s.serviceFlags(cmd)
 	conventionFlags(cmd, &s.Conventions)
-	writeLimitsFlag(cmd, &write)
+	s.writeLimitsFlag(cmd, &write)
 	return s.reporting(cmd, func(cmd *cobra.Command, args []string) (study.Result, error) {
 		return study.Explain(cmd.Context(), args, s.Setup, write)
 	})
@@ -28,6 +28,6 @@ func explainCommand() *cobra.Command {
 
 const recordingArgument = "a recording: a log, a HAR file or a run folder"
 
-func writeLimitsFlag(cmd *cobra.Command, file *string) {
-	cmd.Flags().StringVar(file, "write", "", "save the limits that are found to `FILE`, for --service")
+func (s *shared) writeLimitsFlag(cmd *cobra.Command, file *string) {
+	s.writeFlag(cmd, file, study.LimitsFile, "save the limits that are found to `FILE`, for --service")
 }

@@ -23,7 +23,7 @@ func probeCommand() *cobra.Command {
 	targetFlags(cmd, &options.TargetOptions, fmt.Sprintf("%s calls, %s", words.Number(study.ProbeCalls), words.Duration(study.ProbeDuration)))
 	cmd.Flags().StringArrayVar(&options.With, "with", nil, "give a path or query parameter, as `name=value`")
 	cmd.Flags().StringVar(&options.Body, "body", "", "send the JSON in `FILE` with each call")
-	writeLimitsFlag(cmd, &options.Write)
+	s.writeLimitsFlag(cmd, &options.Write)
 	return s.reporting(cmd, func(cmd *cobra.Command, args []string) (study.Result, error) {
 		return study.Probe(cmd.Context(), args[0], s.Setup, options)
 	})

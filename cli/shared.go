@@ -24,6 +24,8 @@ type shared struct {
 	study.Setup
 	json, png bool
 	junit     string
+	writes    study.Purpose // of --write, if the command has it
+	force     bool
 }
 
 // reporting gives cmd the flags of a report, and runs the study that it presents.
@@ -33,6 +35,7 @@ func (s *shared) reporting(cmd *cobra.Command, do func(cmd *cobra.Command, args 
 	flags.BoolVar(&s.json, "json", false, "print summary.json, and nothing else, on stdout")
 	flags.BoolVar(&s.png, "png", s.png, "write each chart as PNG as well as SVG")
 	flags.StringVar(&s.junit, "junit", "", "write a JUnit report to `FILE`, with one case for each expectation")
+	flags.BoolVar(&s.force, "force", false, "let an output replace a file that tensile did not write for that purpose")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := s.checkOutputs(cmd, args); err != nil {
 			return err
@@ -53,14 +56,32 @@ func (s *shared) reporting(cmd *cobra.Command, do func(cmd *cobra.Command, args 
 	return cmd
 }
 
-// checkOutputs keeps a slip of a flag from destroying a file. Only tune may replace a plan, with its tuned self or another.
+// writeFlag gives cmd the flag --write, for a file of the given purpose.
+func (s *shared) writeFlag(cmd *cobra.Command, file *string, purpose study.Purpose, usage string) {
+	cmd.Flags().StringVar(file, "write", "", usage)
+	s.writes = purpose
+}
+
+// inputFlags are the flags, of any command, that name a file to read.
+var inputFlags = []string{"service", "actual", "body", "ca-file"}
+
+// checkOutputs keeps a slip of a flag from destroying a file.
 func (s *shared) checkOutputs(cmd *cobra.Command, args []string) error {
-	inputs := append([]string{s.Service}, args...)
-	err := study.CheckOutput("--junit", s.junit, inputs)
-	if write, _ := cmd.Flags().GetString("write"); write != "" && (cmd.Name() != "tune" || !plans.Is(write)) {
-		err = cmp.Or(err, study.CheckOutput("--write", write, inputs))
+	fileOf := func(flag string) string {
+		file, _ := cmd.Flags().GetString(flag) // empty if the command lacks the flag
+		return file
 	}
-	return err
+	files := study.Files{Arguments: args, Force: s.force}
+	for _, flag := range inputFlags {
+		files.Inputs = append(files.Inputs, fileOf(flag))
+	}
+	if write := fileOf("write"); write != "" {
+		files.Outputs = append(files.Outputs, study.Output{Flag: "--write", File: write, Purpose: s.writes})
+	}
+	if s.junit != "" {
+		files.Outputs = append(files.Outputs, study.Output{Flag: "--junit", File: s.junit, Purpose: study.JUnitReport})
+	}
+	return s.CheckFiles(files)
 }
 
 // serviceFlags gives cmd the flags that say what is assumed of Fabric.
@@ -89,7 +110,7 @@ func (s *shared) present(result study.Result) error {
 		text += "\nReport: " + words.Plain(result.Folder.Path(trace.ReportFile)) + "\n"
 	}
 	if s.junit != "" {
-		err = cmp.Or(err, trace.WriteFile(s.junit, page.JUnit()))
+		err = cmp.Or(err, trace.WriteFile(s.junit, study.JUnitReport.Stamp(page.JUnit())))
 	}
 	return cmp.Or(err, showEither(s.json, result.Summary, text))
 }

@@ -21,7 +21,7 @@ func tuneCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&options.Vary, "vary", nil, "change only these `settings`: workers, pace, burst, poll, batch, page_size, attempts, stagger, results")
 	flags.IntVar(&options.MaxWorkers, "max-workers", 0, "give no flow more than `N` workers")
-	flags.StringVar(&options.Write, "write", "", "save the tuned plan to `FILE`, with its comments")
+	s.writeFlag(cmd, &options.Write, study.TunedPlan, "save the tuned plan to `FILE`, with its comments")
 	flags.BoolVar(&options.Verify, "verify", false, "run the tuned plan against the simulator")
 	return s.reporting(cmd, func(cmd *cobra.Command, args []string) (study.Result, error) {
 		return study.Tune(cmd.Context(), args[0], s.Setup, options)

@@ -1,7 +1,6 @@
 package plans
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -62,8 +61,13 @@ func Open(name string) (Source, error) {
 	return Source{name, text}, err
 }
 
-// Parse reads and checks the plan.
+// Parse reads and checks the plan. No error shows a value that feeds a body or a query.
 func (s Source) Parse(options Options) (*Plan, error) {
+	plan, err := s.parse(options)
+	return plan, WithoutQueries(err)
+}
+
+func (s Source) parse(options Options) (*Plan, error) {
 	root, err := document.Parse(s.File, s.Text)
 	if err != nil {
 		return nil, err
@@ -71,20 +75,17 @@ func (s Source) Parse(options Options) (*Plan, error) {
 	if root.Kind == document.Null {
 		return nil, root.Place.Errorf("the plan is empty; `tensile plans burst` prints one to start from")
 	}
-	if root, err = substitute(root, options.Set); err != nil {
-		return nil, err
-	}
 	plan := &Plan{Name: strings.TrimSuffix(filepath.Base(s.File), filepath.Ext(s.File))}
-	if err := document.Decode(root, plan); err != nil {
+	if err := plan.decode(root, options.Set); err != nil {
 		return nil, err
 	}
 	if err := plan.adoptRoutes(); err != nil {
 		return nil, err
 	}
-	if err := checkService(&plan.Service, root.Get("service")); err != nil {
+	if err := checkService(&plan.Service, plan.Node.Get("service")); err != nil {
 		return nil, err
 	}
-	if plan.Service, err = Overlay(plan.Service, options.Service); err != nil {
+	if err := plan.overlay(options.Service); err != nil {
 		return nil, err
 	}
 	if err := plan.locateFiles(filepath.Dir(s.File)); err != nil {
@@ -94,81 +95,47 @@ func (s Source) Parse(options Options) (*Plan, error) {
 	return plan, err
 }
 
-// substitute fills in the plan's variables. One variable may use those above it.
-func substitute(root *document.Node, set []string) (*document.Node, error) {
-	vars := document.NewVariables()
-	given := map[string]bool{}
-	for _, assignment := range set {
-		name, value, err := parseAssignment(assignment)
-		if err != nil {
-			return nil, err
-		}
-		vars.Set(name, value)
-		given[name] = true
-	}
-	var declared []string
-	for _, f := range cmp.Or(root.Get("vars"), &document.Node{}).Fields {
-		value, err := vars.Substitute(f.Value)
-		if err != nil {
-			return nil, err
-		}
-		if declared = append(declared, f.Key); !given[f.Key] {
-			vars.Set(f.Key, value)
-		}
-	}
-	filled, err := vars.Substitute(root)
-	for name := range given {
-		if err == nil && !vars.Used(name) && !slices.Contains(declared, name) {
-			remedy := "it has none"
-			if len(declared) > 0 {
-				remedy = words.Suggest(name, declared)
-			}
-			return nil, root.At("vars").Errorf("the plan has no variable %q; %s", name, remedy)
-		}
-	}
-	return filled, err
-}
-
-func parseAssignment(assignment string) (string, *document.Node, error) {
-	name, text, ok := strings.Cut(assignment, "=")
-	if !ok || name == "" {
-		return "", nil, input.Errorf("--set %s: write name=value", assignment)
-	}
-	// Only a list or a map is read as YAML, so that text keeps its # and its colons.
-	if !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") {
-		if value, err := document.Parse("--set "+name, []byte(text)); err == nil && value.Kind == document.Scalar && value.Text == text {
-			return name, value, nil
-		}
-		return name, document.String(text), nil
-	}
-	value, err := document.Parse("--set "+name, []byte(text))
-	return name, value, err
-}
-
 // Overlay returns service with the service block of a file laid over it. No file changes nothing.
 func Overlay(service model.Service, file string) (model.Service, error) {
+	plan := Plan{Service: service}
+	err := plan.overlay(file)
+	return plan.Service, WithoutQueries(err)
+}
+
+func (p *Plan) overlay(file string) error {
 	if file == "" {
-		return service, nil
+		return nil
 	}
 	text, err := input.ReadFile(file, document.MaxBytes)
 	if err != nil {
-		return service, err
+		return err
 	}
 	root, err := document.Parse(file, text)
 	if err != nil {
-		return service, err
+		return err
 	}
 	if root.Field("service") == nil {
-		return service, root.Place.Errorf("there is no service block; write one such as service: {limits: {platform: 200/min}}")
+		return root.Place.Errorf("there is no service block; write one such as service: {limits: {platform: 200/min}}")
 	}
-	if root, err = substitute(root, nil); err != nil {
-		return service, err
+	other := Plan{Service: p.Service, routes: p.routes}
+	if err := other.decode(root, nil); err != nil {
+		return err
 	}
-	overlay := Plan{Service: service}
-	if err := document.Decode(root, &overlay); err != nil {
-		return service, err
+	p.Service, p.routes = other.Service, other.routes
+	return checkService(&p.Service, other.Node.Get("service"))
+}
+
+// decode lays a document over the plan, with its variables filled in.
+func (p *Plan) decode(root *document.Node, set []string) error {
+	filled, err := substitute(root, set)
+	if err != nil {
+		return err
 	}
-	return overlay.Service, checkService(&overlay.Service, root.Get("service"))
+	if err := document.Decode(filled, p); err != nil {
+		return withoutValue(err, filled)
+	}
+	p.routes = slices.Concat(p.routes, routesOf(filled))
+	return nil
 }
 
 // ServiceYAML writes a file that Overlay reads.
@@ -188,6 +155,17 @@ func (p *Plan) locateFiles(dir string) error {
 		}
 	})
 	return err
+}
+
+// Files lists the files that the plan reads.
+func (p *Plan) Files() []string {
+	var files []string
+	p.eachFile(func(file *string) {
+		if *file != "" {
+			files = append(files, *file)
+		}
+	})
+	return files
 }
 
 func (p *Plan) eachFile(visit func(path *string)) {

@@ -32,6 +32,8 @@ type Plan struct {
 	Service     model.Service             `yaml:"service"     doc:"What is assumed of Fabric."`
 	Flows       []Flow                    `yaml:"flows"       doc:"Traffic. Flows run side by side."`
 	Expect      Expect                    `yaml:"expect"      doc:"What must hold for exit code 0."`
+
+	routes []*document.Node // of service.operations, as they were read
 }
 
 // An Identity says who a flow is. It names where secrets are, and never holds one.
@@ -201,13 +203,6 @@ func (p *Plan) After(*document.Node) {
 	for i := range p.Flows {
 		p.Flows[i].Name = cmp.Or(p.Flows[i].Name, fmt.Sprint("flow-", i+1))
 	}
-}
-
-// YAML writes the plan. Its variables have been filled in already, and are left out.
-func (p *Plan) YAML() []byte {
-	resolved := *p
-	resolved.Format, resolved.Vars = Format, nil
-	return document.Encode(resolved).YAML()
 }
 
 // Clone returns a plan whose flows and steps can be changed without changing p's.

@@ -2,8 +2,6 @@ package plans
 
 import (
 	"cmp"
-	"maps"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -104,23 +102,4 @@ func (c *Client) with(key string, value *document.Node) *Client {
 		panic(err) // the rest has been read before, and the value is our own
 	}
 	return changed
-}
-
-// Rewrite returns the source, comments and all, with the changes that lead from the plan that was
-// read from it to another. The text is to be saved as the given file.
-func (s Source) Rewrite(options Options, read, changed *Plan, file string) ([]byte, error) {
-	before, after := read.Clone(), *changed
-	after.Vars = maps.Clone(read.Vars)
-	for _, assignment := range options.Set {
-		name, value, _ := parseAssignment(assignment) // it has been read before
-		if after.Vars == nil {
-			after.Vars = map[string]*document.Node{}
-		}
-		after.Vars[name] = value
-	}
-	if filepath.Dir(file) != filepath.Dir(s.File) {
-		before.Identities = maps.Clone(before.Identities)
-		before.eachFile(func(path *string) { *path = "" }) // so that each is written in full
-	}
-	return document.Patch(s.File, s.Text, document.Encode(before), document.Encode(after))
 }

@@ -43,7 +43,7 @@ func concludeLimits(folder *trace.Folder, x *analysis.Explanation, write string)
 	}
 	result, err := conclude(folder, x)
 	if err == nil && write != "" {
-		err = trace.WriteFile(write, plans.ServiceYAML(fitted))
+		err = trace.WriteFile(write, LimitsFile.Stamp(plans.ServiceYAML(fitted)))
 	}
 	return result, err
 }

@@ -12,8 +12,6 @@ import (
 	"slices"
 
 	"tensile/internal/input"
-	"tensile/plans"
-	"tensile/trace/recording"
 )
 
 // titleOf names a study for its first input.
@@ -53,22 +51,6 @@ func digest(name string) string {
 		return name
 	}
 	return string(sum.Sum(nil))
-}
-
-// CheckOutput refuses to write over an input of the command, a plan or a recording.
-func CheckOutput(flag, file string, inputs []string) error {
-	info, err := os.Stat(file)
-	if err != nil || !info.Mode().IsRegular() {
-		return nil //nolint:nilerr // there is nothing to lose
-	}
-	isInput := slices.ContainsFunc(inputs, func(name string) bool {
-		other, err := os.Stat(name)
-		return err == nil && os.SameFile(info, other)
-	})
-	if isInput || plans.Is(file) || recording.Is(file) {
-		return input.Errorf("%s %s would overwrite an input, a plan or a recording; name another file", flag, file)
-	}
-	return nil
 }
 
 // readFile gives read the text of a file, which ends early if the user interrupts.

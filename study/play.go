@@ -21,7 +21,8 @@ type subject struct {
 	seed    uint64
 	survey  analysis.Survey
 	source  plans.Source
-	remarks []string // on the recording that it was imported from, if it was
+	written *plans.Plan // as the source has it, before any scaling
+	remarks []string    // on the recording that it was imported from, if it was
 }
 
 // head begins the summary of a study of the subject.
@@ -69,7 +70,8 @@ func (s *Setup) load(ctx context.Context, name string) (*subject, error) {
 const MaxScale = 1_000_000
 
 func (s *Setup) parse(source plans.Source) (*subject, error) {
-	plan, err := source.Parse(s.Options)
+	written, err := source.Parse(s.Options)
+	plan := written
 	switch {
 	case err != nil:
 		return nil, err
@@ -77,11 +79,10 @@ func (s *Setup) parse(source plans.Source) (*subject, error) {
 		return nil, input.Errorf("--scale is over the limit of %s; give a smaller one", words.Number(MaxScale))
 	case s.Scale != 0 && s.Scale != 1:
 		plan = plan.Scaled(s.Scale)
-		source.Text = plan.YAML()
 	}
 	subject, err := newSubject(plan, s.Seed)
 	if err == nil {
-		subject.source = source
+		subject.source, subject.written = source, written
 	}
 	return subject, err
 }

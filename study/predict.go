@@ -3,6 +3,7 @@ package study
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -95,6 +96,7 @@ type sweep struct {
 	variable string
 	values   []string
 	subjects []*subject
+	private  bool // the variable feeds a body or a query, so its values are not shown
 }
 
 func newSweep(ctx context.Context, name string, setup Setup, text string) (*sweep, error) {
@@ -104,13 +106,13 @@ func newSweep(ctx context.Context, name string, setup Setup, text string) (*swee
 	variable, list, _ := strings.Cut(text, "=")
 	s := &sweep{variable: variable, values: strings.Split(list, ",")}
 	if variable == "" || len(s.values) < 2 || len(s.values) > MaxSweepValues {
-		return nil, input.Errorf("--sweep %s: write a variable and 2 to %d values, such as workers=1,4,16", text, MaxSweepValues)
+		return nil, input.Errorf("--sweep: write a variable and 2 to %d values, such as workers=1,4,16", MaxSweepValues)
 	}
 	given := slices.Clip(setup.Set)
 	for i, value := range s.values {
 		s.values[i] = strings.TrimSpace(value)
 		if len(value) == 3 && strings.Trim(value, "0123456789") == "" && value[0] == '0' {
-			return nil, input.Errorf("--sweep %s: commas part the values, so write figures with no thousands mark", text)
+			return nil, input.Errorf("--sweep: commas part the values, so write figures with no thousands mark")
 		}
 		setup.Options = plans.Options{Set: append(given, variable+"="+s.values[i]), Service: setup.Service}
 		subject, err := setup.load(ctx, name)
@@ -118,6 +120,7 @@ func newSweep(ctx context.Context, name string, setup Setup, text string) (*swee
 			return nil, err
 		}
 		s.subjects = append(s.subjects, subject)
+		s.private = s.private || slices.Contains(subject.PrivateSettings(setup.Set), variable)
 	}
 	return s, nil
 }
@@ -127,10 +130,20 @@ func (s *sweep) addTo(ctx context.Context, setup *Setup, play *analysis.Play) er
 		func(i int) (*subject, error) { return s.subjects[i], nil },
 		func(one *subject, f *analysis.Figures) analysis.Point {
 			judged := analysis.Head{Expectations: analysis.Judge(one.Expect, f)}
-			return analysis.Point{Value: s.values[slices.Index(s.subjects, one)], Forecast: f.Forecast(), Met: judged.Met()}
+			i := slices.Index(s.subjects, one)
+			point := analysis.Point{Value: s.values[i], Forecast: f.Forecast(), Met: judged.Met()}
+			point.Figure, _ = strconv.ParseFloat(point.Value, 64) // 0 if it is not a number
+			if s.private {
+				point.Value = "#" + strconv.Itoa(i+1)
+			}
+			return point
 		})
 	if err == nil {
 		play.AddSweep(&analysis.Sweep{Variable: s.variable, Points: points})
+	}
+	if err == nil && s.private {
+		play.Say(analysis.Note, "withheld",
+			"The variable %s feeds a body or a query, so its values are shown by their place in --sweep.", s.variable)
 	}
 	return err
 }

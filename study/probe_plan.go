@@ -1,6 +1,7 @@
 package study
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,14 +23,28 @@ func (s *Setup) probePlan(operation string, options *ProbeOptions) (*subject, er
 	}
 	op, _, err := plans.Operation(service.Catalog(), operation)
 	if err != nil {
-		return nil, input.Errorf("%v", err)
+		return nil, plans.WithoutQueries(input.Errorf("%v", err))
 	}
-	step := plans.Step{Call: document.String(operation), Times: model.Fixed(1), Follow: new(false), BodyFile: options.Body, With: map[string]*document.Node{}}
-	for _, assignment := range options.With {
+	// The user's text goes in as variables, so that the saved plan withholds what is in the query.
+	vars := map[string]*document.Node{"call": document.String(operation)}
+	step := plans.Step{
+		Call:     document.Reference("call"),
+		Times:    model.Fixed(1),
+		Follow:   new(false),
+		BodyFile: options.Body,
+		With:     map[string]*document.Node{},
+	}
+	for i, assignment := range options.With {
 		name, value, ok := strings.Cut(assignment, "=")
-		if step.With[name] = document.String(value); !ok {
-			return nil, input.Errorf("--with %s: write name=value", assignment)
+		if !ok || name == "" {
+			return nil, input.Errorf("--with number %d: write name=value", i+1)
 		}
+		variable := "with." + name
+		if !document.IsReference(variable) {
+			variable = fmt.Sprint("with-", i+1)
+		}
+		vars[variable] = document.String(value)
+		step.With[name] = document.Reference(variable)
 	}
 	if op == nil {
 		method, path, _ := strings.Cut(operation, " ")
@@ -41,6 +56,7 @@ func (s *Setup) probePlan(operation string, options *ProbeOptions) (*subject, er
 		path := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(witness.Path, uuid.Nil.String())
 		flow.Steps = append(flow.Steps, plans.Step{Call: document.String("GET " + path), Times: model.Fixed(1)})
 	}
-	plan := plans.Plan{Name: "probe", Service: service, Flows: []plans.Flow{flow}}
-	return (&Setup{Seed: s.Seed}).parse(plans.Source{Text: plan.YAML()})
+	plan := plans.Plan{Name: "probe", Vars: vars, Service: service, Flows: []plans.Flow{flow}}
+	setup := Setup{Seed: s.Seed, Options: plans.Options{Service: s.Service}}
+	return setup.parse(plans.Source{Text: document.Encode(plan).YAML()})
 }

@@ -3,6 +3,8 @@ package study
 import (
 	"cmp"
 	"context"
+	"io/fs"
+	"os"
 	"slices"
 
 	"tensile/analysis"
@@ -70,6 +72,11 @@ func Tune(ctx context.Context, name string, setup Setup, options TuneOptions) (R
 	}
 	t.aim.FinishWithin = s.Expect.FinishWithin
 	tuning.Conclude(s.head(ctx, folder), s.Program, t.aim, baseline, figures)
+	if private := s.PrivateSettings(setup.Set); options.Write != "" && private != nil {
+		tuning.Say(analysis.Note, "withheld",
+			"What feeds a body or a query is not written to %s: pass --set again for %s.",
+			options.Write, words.List(private, "and"))
+	}
 	result, err := conclude(folder, tuning)
 	if err == nil && options.Write != "" {
 		err = s.write(setup.Options, tuned.Plan, options.Write)
@@ -185,11 +192,19 @@ func (s *subject) verify(ctx context.Context, progress func(done, total int)) (*
 
 // write saves the subject's source with the settings of another plan.
 func (s *subject) write(options plans.Options, tuned *plans.Plan, file string) error {
-	text, err := s.source.Rewrite(options, s.Plan, tuned, file)
+	text, err := s.source.Rewrite(options, s.written, tuned, file)
 	if err != nil {
 		return err
 	}
-	return trace.WriteFile(file, text)
+	if sameFile(file, s.source.File) && !TunedPlan.wrote(s.source.Text) {
+		return trace.WriteFile(file, unstamped(text)) // the user's own plan stays the user's
+	}
+	// The copy holds whatever the plan holds, so it is no more open to others.
+	mode := fs.FileMode(0o666)
+	if info, err := os.Stat(s.source.File); err == nil {
+		mode &= info.Mode().Perm() | 0o600
+	}
+	return trace.WriteFileMode(file, TunedPlan.Stamp(text), mode)
 }
 
 // suggestPace gives a small plan that was refused the first pace that gets it through, if a few tries find one.

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -154,19 +155,61 @@ func (f *Folder) Create(name string) (*os.File, error) {
 func (f *Folder) Write(name string, data []byte) error { return WriteFile(f.Path(name), data) }
 
 // WriteFile writes a file whole or not at all, so that a full disk damages nothing that was there.
-func WriteFile(path string, data []byte) error {
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, data, 0o666) // a link or a device is written through, not replaced
+// A file that exists keeps its mode, and a link to one stays a link.
+func WriteFile(path string, data []byte) error { return WriteFileMode(path, data, 0o666) }
+
+// WriteFileMode is WriteFile with the mode, before the umask, that the file gets if it is new.
+func WriteFileMode(path string, data []byte, mode fs.FileMode) error {
+	old, err := os.Stat(path)
+	if err != nil {
+		if _, err := os.Lstat(path); err == nil {
+			return os.WriteFile(path, data, mode) // a link to nothing
+		}
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+		return replace(path, data, mode, nil)
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	if IsStream(old) {
+		return os.WriteFile(path, data, mode)
+	}
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
 		return err
 	}
-	draft := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
-	if err := os.WriteFile(draft, data, 0o666); err != nil {
-		_ = os.Remove(draft) // the failed write is what matters
+	return replace(target, data, old.Mode().Perm(), old)
+}
+
+// IsStream reports whether a file is written through and not replaced: a device, a pipe, or
+// wherever the standard output or error goes.
+func IsStream(info fs.FileInfo) bool {
+	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
+		if other, err := stream.Stat(); err == nil && os.SameFile(info, other) {
+			return true
+		}
+	}
+	return !info.Mode().IsRegular()
+}
+
+// replace writes a draft beside path and renames it. The draft is never more open than mode.
+func replace(path string, data []byte, mode fs.FileMode, old fs.FileInfo) error {
+	name := fmt.Sprintf("%s.%.8s.tmp", path, rand.Text())
+	draft, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
 		return err
 	}
-	return os.Rename(draft, path)
+	if old != nil {
+		_ = draft.Chmod(mode) // it only undoes the umask, and some file systems have no modes
+	}
+	_, err = draft.Write(data)
+	err = cmp.Or(err, draft.Close())
+	if err == nil {
+		err = os.Rename(name, path)
+	}
+	if err != nil {
+		_ = os.Remove(name) // the failed write is what matters
+	}
+	return err
 }
 
 // ReadJSON reads a file of the folder into value.

@@ -44,15 +44,26 @@ func decode(n *Node, v reflect.Value, k key) error {
 	}
 }
 
+// A ValueError is a value that its key does not accept. The message may quote the value.
+type ValueError struct {
+	Key   string
+	Value *Node
+	cause error
+}
+
+func (e *ValueError) Error() string { return e.cause.Error() }
+
+func (e *ValueError) Unwrap() error { return e.cause }
+
 // fault places err at n, unless it has a place already.
 func fault(n *Node, k key, err error) error {
 	if _, placed := errors.AsType[*input.Error](err); placed || err == nil {
 		return err
 	}
 	if k.name == "" {
-		return n.Place.Errorf("%v", err)
+		return &ValueError{Value: n, cause: n.Place.Errorf("%v", err)}
 	}
-	return n.Place.Errorf("%s: %v", k.name, err)
+	return &ValueError{Key: k.name, Value: n, cause: n.Place.Errorf("%s: %v", k.name, err)}
 }
 
 func decodeList(n *Node, v reflect.Value, k key) error {
@@ -97,7 +108,11 @@ func notAMap(n *Node, k key, remedy string) error {
 		return err
 	}
 	found := "a list"
-	if n.Kind == Scalar {
+	switch {
+	case n.Kind != Scalar:
+	case n.Uses != nil || strings.Contains(n.Text, "="):
+		found = "text" // it may be a step or a query in the wrong form, with a secret in it
+	default:
 		found = strconv.Quote(words.Clip(n.Text, 40))
 	}
 	return fault(n, k, fmt.Errorf("expected keys and values but found %s; %s", found, remedy))

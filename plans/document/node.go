@@ -49,7 +49,9 @@ type Node struct {
 	IsText bool // the scalar is a string, not a number or a boolean
 	Items  []*Node
 	Fields []Field
-	size   int // of the tree, with shared nodes counted each time
+	Uses   []Use  // the variables that were filled in here, in the order of Text
+	Given  string // the --set or environment variable that the value came from, if any
+	size   int    // of the tree, with shared nodes counted each time
 	depth  int
 }
 

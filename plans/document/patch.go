@@ -47,6 +47,11 @@ func (p *patcher) ownVariable(y *yaml.Node) string {
 	return parts[0].Name
 }
 
+func (n *Node) hasReference() bool {
+	isReference := slices.ContainsFunc(Split(n.Text), func(part Part) bool { return part.Name != "" })
+	return isReference || slices.ContainsFunc(n.Children(), (*Node).hasReference)
+}
+
 // replace returns a new value with the comments of y.
 func (*patcher) replace(y *yaml.Node, value *Node) *yaml.Node {
 	changed := value.yaml(true)
@@ -73,7 +78,7 @@ func (p *patcher) patch(y *yaml.Node, before, after *Node) *yaml.Node {
 				changed.Content[i] = p.patch(changed.Content[i], old, f.Value)
 			}
 		}
-	case p.ownVariable(y) != "":
+	case p.ownVariable(y) != "" && !after.hasReference(): // a variable cannot refer to itself
 		p.variables[p.ownVariable(y)] = after
 		return y
 	default:

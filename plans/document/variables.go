@@ -3,6 +3,7 @@ package document
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -12,9 +13,12 @@ type Part struct {
 	Name string // empty for a literal
 }
 
+// referencePattern is a name and a path. A key of the path may begin with $, as OData's do.
+const referencePattern = `([A-Za-z_][\w-]*)(?:\.(\$?(?:\.\$|[\w.-])+))?`
+
 var (
-	wholeReference = regexp.MustCompile(`^\$([A-Za-z_][\w-]*)(?:\.([\w.-]+))?$`)
-	innerReference = regexp.MustCompile(`^\$\$|\$\$\{|\$\{([A-Za-z_][\w-]*)(?:\.([\w.-]+))?\}`)
+	wholeReference = regexp.MustCompile(`^\$` + referencePattern + `$`)
+	innerReference = regexp.MustCompile(`^\$\$|\$\$\{|\$\{` + referencePattern + `\}`)
 )
 
 // Split finds the references in text: $name as the whole of it, or ${name} within it. A doubled
@@ -47,24 +51,60 @@ func Escape(text string) string {
 	return strings.ReplaceAll(text, "${", "$${")
 }
 
-func (p Part) source() string {
-	switch {
-	case p.Name == "":
-		return Escape(p.Text)
-	case p.Text == "":
-		return "${" + p.Name + "}"
+// Reference is the name and path that p refers to, such as workspace.displayName.
+func (p Part) Reference() string {
+	if p.Text == "" {
+		return p.Name
 	}
-	return "${" + p.Name + "." + p.Text + "}"
+	return p.Name + "." + p.Text
 }
 
-// Variables are values by name, and a record of which have been used.
+// IsReference reports whether $name would be read as a reference.
+func IsReference(name string) bool { return wholeReference.MatchString("$" + name) }
+
+// Join is the reverse of Split.
+func Join(parts []Part) string {
+	if len(parts) == 1 && parts[0].Name != "" {
+		return "$" + parts[0].Reference()
+	}
+	var text strings.Builder
+	for _, part := range parts {
+		part.appendTo(&text)
+	}
+	return text.String()
+}
+
+func (p Part) appendTo(text *strings.Builder) {
+	switch {
+	case p.Name != "":
+		text.WriteString("${" + p.Reference() + "}")
+	case text.Len() == 0:
+		text.WriteString(Escape(p.Text))
+	default:
+		text.WriteString(Escape(" " + p.Text)[1:]) // a $ in the middle needs no doubling
+	}
+}
+
+// EnvName is the name under which a plan reaches the environment, as in $env.HOME.
+const EnvName = "env"
+
+// Withheld stands for a value that was left out of a saved plan.
+const Withheld = "(withheld)"
+
+// Variables are values by name, and a record of which have been used. A name may have a path, as
+// login.user has. It then stands in where the variable login has no such key.
 type Variables struct {
+	// Environment looks up $env.NAME. While it is nil, env is a name like any other.
+	Environment func(name string) (string, bool)
+
 	values map[string]*Node
 	used   map[string]bool
 }
 
 // NewVariables returns a set with no variables.
-func NewVariables() *Variables { return &Variables{map[string]*Node{}, map[string]bool{}} }
+func NewVariables() *Variables {
+	return &Variables{values: map[string]*Node{}, used: map[string]bool{}}
+}
 
 // Set gives a variable its value.
 func (v *Variables) Set(name string, value *Node) { v.values[name] = value }
@@ -95,47 +135,103 @@ func (v *Variables) Substitute(n *Node) (_ *Node, err error) {
 func (v *Variables) fill(n *Node) (*Node, error) {
 	parts := Split(n.Text)
 	var text strings.Builder
-	changed := false
+	var uses []Use
 	for _, part := range parts {
 		value := v.lookUp(part)
 		switch {
-		case value == nil && part.Name == "" && text.Len() > 0:
-			text.WriteString(Escape(" " + part.Text)[1:]) // a $ in the middle needs no doubling
+		case value == nil && v.isEnvironment(part):
+			return nil, n.Place.Errorf(
+				"the environment variable %q is not set; set it, or pass --set %s=VALUE", part.Text, part.Reference())
 		case value == nil:
-			text.WriteString(part.source())
+			part.appendTo(&text)
 		case len(parts) == 1:
-			placed := *value
+			placed := value.usedAs(part.Reference())
 			placed.Place = n.Place
-			return &placed, nil
+			return placed, nil
 		case value.Kind != Scalar:
-			return nil, n.Place.Errorf("the variable %q is a list or a map, and cannot stand within text; use $%[1]s alone", part.Name)
+			return nil, n.Place.Errorf(
+				"the variable %q is a list or a map, and cannot stand within text; use $%[1]s alone", part.Name)
 		case text.Len() > MaxBytes:
 			return nil, n.Place.Errorf("this text expands to more than the size limit of a plan; use fewer variables")
 		default:
-			text.WriteString(value.Text)
-			changed = true
+			start := text.Len()
+			text.WriteString(value.textAt(start))
+			uses = append(uses, Use{Name: part.Reference(), Start: start, End: text.Len(), Value: value})
 		}
 	}
-	if !changed {
+	if uses == nil {
 		return n, nil
 	}
-	return (&Node{Place: n.Place, Kind: Scalar, Text: text.String(), IsText: true}).measured()
+	filled := &Node{Place: n.Place, Kind: Scalar, Text: text.String(), IsText: true, Uses: uses, Given: n.Given}
+	return filled.measured()
+}
+
+// textAt returns the text of n as it is written at an offset of other text. Only at the start is a
+// leading $ doubled.
+func (n *Node) textAt(offset int) string {
+	if offset > 0 && strings.HasPrefix(n.Text, "$$") && !strings.HasPrefix(n.Text, "$${") {
+		return n.Text[1:]
+	}
+	return n.Text
+}
+
+func (v *Variables) isEnvironment(part Part) bool {
+	return v.Environment != nil && part.Name == EnvName && part.Text != ""
 }
 
 func (v *Variables) lookUp(part Part) *Node {
-	value := v.values[part.Name]
-	if value == nil || value.Kind == Null {
+	if part.Name == "" {
 		return nil
 	}
-	v.used[part.Name] = true
+	value := v.named(part.Name)
 	for key := range strings.FieldsFuncSeq(part.Text, func(r rune) bool { return r == '.' }) {
-		value = value.Get(key)
+		value = value.child(key)
+	}
+	if value == nil {
+		value = v.named(part.Reference())
+	}
+	if v.isEnvironment(part) && (value == nil || value.IsWithheld()) {
+		if text, isSet := v.Environment(part.Text); isSet {
+			return String(text).GivenAs(part.Reference())
+		}
 	}
 	return value
 }
 
+func (v *Variables) named(name string) *Node {
+	value := v.values[name]
+	if value == nil || value.Kind == Null {
+		return nil
+	}
+	v.used[name] = true
+	return value
+}
+
+// child returns the value for a key of a map or an index of a list, or nil.
+func (n *Node) child(key string) *Node {
+	if n == nil || n.Kind != List {
+		return n.Get(key)
+	}
+	i, err := strconv.Atoi(key)
+	if err != nil || i < 0 || i >= len(n.Items) {
+		return nil
+	}
+	return n.Items[i]
+}
+
+// IsWithheld reports whether n is text of which some or all was left out of a saved plan.
+func (n *Node) IsWithheld() bool { return strings.Contains(n.Text, Withheld) }
+
 // Unset is the error for a reference that nothing fills.
 func (n *Node) Unset(name string) error {
+	isIt := func(part Part) bool { return part.Name == name }
+	for source := range Sources(n) {
+		// What reads as a name may be the rest of a password that begins with $.
+		if source.Given != "" && slices.ContainsFunc(Split(source.Text), isIt) {
+			return n.Place.Errorf(
+				"the value of --set %s refers to a variable that is not set; write $$ for a literal $", source.Given)
+		}
+	}
 	return n.Place.Errorf("the variable %q is not set; add it under vars, or pass --set %[1]s=VALUE", name)
 }
 
