@@ -2,6 +2,7 @@ package study
 
 import (
 	"context"
+	"encoding/json"
 	"os"
 	"path/filepath"
 
@@ -53,21 +54,56 @@ func reopen(ctx context.Context, dir string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	summary := analysis.Blank(folder.Command)
-	switch {
-	case !folder.Has(trace.SummaryFile) && folder.Has(trace.ResultsFile):
-		summary, err = salvage(ctx, folder)
+	canRebuild := folder.Has(trace.ResultsFile)
+	if canRebuild && !folder.Has(trace.SummaryFile) {
+		summary, err := salvage(ctx, folder)
 		return Result{folder, summary}, err
-	case summary == nil:
-		return Result{}, input.Errorf("%s comes from a command %q, which this tensile lacks; upgrade tensile", dir, folder.Command)
 	}
-	if err := trace.ReadJSON(folder, trace.SummaryFile, &summary); err != nil {
-		return Result{}, err
+	summary := analysis.Blank(folder.Command)
+	if summary == nil {
+		return Result{}, input.Errorf(
+			"%s comes from a command %q, which this tensile lacks; upgrade tensile", dir, folder.Command)
 	}
-	if err := trace.ReadJSON(folder, trace.SeriesFile, &summary.Heading().Series); err != nil {
-		return Result{}, err
+	damaged := damagedFile(folder, summary)
+	if damaged == "" {
+		return Result{folder, summary}, nil
 	}
+	place := input.Place{File: folder.Path(damaged)}
+	if !canRebuild {
+		return Result{}, place.Errorf(
+			"it is missing or damaged, and there are no results to rebuild it from; run tensile %s again",
+			folder.Command)
+	}
+	rebuilt, err := salvage(ctx, folder)
+	if err != nil {
+		return Result{}, place.Errorf("it is missing or damaged, and cannot be rebuilt: %v", err)
+	}
+	if damaged == trace.SeriesFile {
+		summary.Heading().Series = rebuilt.Heading().Series
+	} else {
+		summary = rebuilt
+	}
+	summary.Heading().Say(analysis.Warning, "rebuilt",
+		"%s is missing or damaged, so what it held is rebuilt from %s.", place, trace.ResultsFile)
 	return Result{folder, summary}, nil
+}
+
+// damagedFile reads a folder into summary, and returns the first file that is not whole, or "".
+func damagedFile(folder *trace.Folder, summary analysis.Summary) string {
+	// The document null would leave a summary nil, if it were read into the interface itself.
+	var text json.RawMessage
+	err := trace.ReadJSON(folder, trace.SummaryFile, &text)
+	if err != nil || json.Unmarshal(text, summary) != nil {
+		return trace.SummaryFile
+	}
+	if summary.Heading().Command != folder.Command || !analysis.HasFigures(summary) {
+		return trace.SummaryFile
+	}
+	err = trace.ReadJSON(folder, trace.SeriesFile, &summary.Heading().Series)
+	if err != nil || !analysis.HasSeries(summary) {
+		return trace.SeriesFile
+	}
+	return ""
 }
 
 // salvage works out the summary of a run that did not live to write one. It is not saved, since the
