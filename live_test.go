@@ -73,7 +73,7 @@ func (s *stage) serveLogin(w http.ResponseWriter, r *http.Request) {
 func (s *stage) serveFabric(w http.ResponseWriter, r *http.Request) {
 	authorization := r.Header.Get("Authorization")
 	_, serial, _ := strings.Cut(authorization, canary)
-	s.note("%s %s token=%s assumes=%t", r.Method, r.URL.Path, serial, r.Header.Get(simulator.HeaderAssume) != "")
+	s.note("%s %s token=%s assumes=%t", r.Method, r.RequestURI, serial, r.Header.Get(simulator.HeaderAssume) != "")
 	switch mode, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/v1/workspaces/"), "/"); mode {
 	case "redirect":
 		http.Redirect(w, r, s.stranger.URL, http.StatusTemporaryRedirect)
@@ -83,6 +83,8 @@ func (s *stage) serveFabric(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusAccepted)
 	case "circle":
 		fmt.Fprintf(w, `{"value":[{}],"continuationToken":"again","continuationUri":%q}`, s.stranger.URL)
+	case "paged":
+		fmt.Fprintf(w, `{"value":[{}],"continuationToken":%q}`, map[bool]string{false: canary}[r.URL.Query().Has("continuationToken")])
 	case "echo":
 		w.Header().Set("RequestId", authorization[len(authorization)-20:])
 		w.WriteHeader(http.StatusForbidden)

@@ -101,7 +101,7 @@ func takes(least, most int, what string) cobra.PositionalArgs {
 		case len(args) < least:
 			return errors.New("name " + what)
 		case len(args) > most:
-			return fmt.Errorf("%s is one argument too many", words.Quote(args[most]))
+			return fmt.Errorf("argument %d is one too many", most+1) // it may be the rest of a secret
 		}
 		return nil
 	}

@@ -27,7 +27,10 @@ func watchSignals() context.Context {
 	go func() {
 		<-signals
 		stop()
-		for <-signals != os.Interrupt {
+		for s := range signals {
+			if s == os.Interrupt {
+				break
+			}
 		}
 		giveUp(errors.New("it was interrupted"))
 		select {

@@ -3,6 +3,7 @@ package fabric
 import (
 	"bytes"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -85,15 +86,7 @@ func holdsError(op *Operation, body []byte) bool {
 }
 
 func (b Bulk) anyFailed(body []byte) bool {
-	if b.Status == "" {
-		return false
-	}
-	for _, row := range gjson.GetBytes(body, b.Rows).Array() {
-		if b.failed(row) {
-			return true
-		}
-	}
-	return false
+	return b.Status != "" && slices.ContainsFunc(gjson.GetBytes(body, b.Rows).Array(), b.failed)
 }
 
 // failed takes a status that is not known to be good for a failure, since Microsoft adds new ones.

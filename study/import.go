@@ -57,7 +57,7 @@ func Import(ctx context.Context, names []string, setup Setup) (*Imported, error)
 				i.plan.Service.Operations = map[string]model.Endpoint{}
 			}
 			i.plan.Service.Operations[op.Name] = model.Endpoint{
-				Route: model.Route{Method: op.Method, Path: op.Path}, Effect: op.Effect, Paged: op.List, LongRunning: op.Task != fabric.NoTask,
+				Route: model.Route{Method: op.Method, Path: op.Path}, Paged: op.List, LongRunning: op.Task != fabric.NoTask,
 			}
 		}
 	}

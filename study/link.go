@@ -116,7 +116,7 @@ func (s *subject) link(ctx context.Context, o *TargetOptions) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = cmp.Or(outlook.Check(&o.Bounds), attack.CheckReal(s.Program, l.to.SignIn)); err != nil {
+	if err = cmp.Or(outlook.Check(&o.Bounds), s.CheckComplete(), attack.CheckReal(s.Program, l.to.SignIn)); err != nil {
 		return nil, err
 	}
 	l.target.Guard = l.guard

@@ -56,9 +56,7 @@ func Run(ctx context.Context, name string, setup Setup, options TargetOptions) (
 		}
 	}
 	suggestPace(ctx, s, play, predicted)
-	// The answer is shown even if the folder cannot take it.
-	result := Result{folder, play}
-	_, err = conclude(folder, play)
+	result, err := conclude(folder, play)
 	return result, cmp.Or(stopped, link.cleanUp(ctx, folder, result), err)
 }
 

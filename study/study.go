@@ -67,13 +67,14 @@ func headOf(ctx context.Context, folder *trace.Folder) analysis.Head {
 }
 
 // conclude saves a summary. The summary goes last, since a folder that has one counts as complete.
+// The result is valid even with an error, so that the answer can be shown though the disk is full.
 func conclude(folder *trace.Folder, summary analysis.Summary) (Result, error) {
 	series, err := json.Marshal(summary.Heading().Series)
 	if err == nil {
 		err = folder.Write(trace.SeriesFile, series)
 	}
 	if err != nil {
-		return Result{}, err
+		return Result{folder, summary}, err
 	}
 	text, err := analysis.JSON(summary)
 	if err == nil {
