@@ -45,4 +45,5 @@ func (*value[T]) Type() string { return "value" }
 func conventionFlags(cmd *cobra.Command, c *table.Conventions) {
 	cmd.Flags().Var(typed(&c.Dates, ""), "dates", "the `order` of a date such as 3/2/2026, where no other date tells: dmy or mdy")
 	cmd.Flags().Var(typed(&c.Decimal, ""), "decimal", "the decimal `mark` of a figure such as 1,200, where no other figure tells: point or comma")
+	cmd.Flags().BoolVar(&c.SkipUnread, "skip-unread", false, "answer from a recording without the calls that cannot be read")
 }

@@ -47,7 +47,7 @@ func (o *objects) take(line int, text []byte) error {
 	if text[0] == '{' && gjson.ValidBytes(text) {
 		o.setFields(gjson.ParseBytes(text))
 	} else {
-		r.Err = r.Place.Errorf("the line is not a whole JSON object")
+		r.Err, r.Raw = r.Place.Errorf("the line is not a whole JSON object"), string(text)
 	}
 	switch {
 	case r.Err == nil && o.Recognises(r.Has):
@@ -60,7 +60,7 @@ func (o *objects) take(line int, text []byte) error {
 	case !o.found && line > patience:
 		return ErrUnrecognised
 	case !o.found && r.Err != nil:
-		o.early = append(o.early, Row{Place: r.Place, Err: r.Err})
+		o.early = append(o.early, Row{Place: r.Place, Err: r.Err, Raw: r.Raw})
 		return nil
 	case !o.found:
 		return nil

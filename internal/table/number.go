@@ -17,7 +17,9 @@ import (
 type Conventions struct {
 	Decimal Decimal
 	Dates   DateOrder
-	Files   []string // whose dates may settle the order for one that does not
+	// SkipUnread lets a recording be read without its calls that cannot be.
+	SkipUnread bool
+	Files      []string // whose dates may settle the order for one that does not
 }
 
 // Decimal is the mark before a fraction.

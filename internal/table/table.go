@@ -41,7 +41,8 @@ func (a Ambiguous) Unwrap() error { return a.error }
 // A Row is one record. It is valid until the next.
 type Row struct {
 	Place input.Place
-	Err   error // why the record could not be read, if it could not
+	Err   error  // why the record could not be read, if it could not
+	Raw   string // the line of JSON that Err is about
 
 	cells []string
 	rank  []int // of the header that each field was found under, from 1; 0 if it is absent
@@ -148,4 +149,5 @@ func (r *Row) reset(line int) {
 	clear(r.cells)
 	clear(r.rank)
 	r.Place.Line, r.Err = line, nil
+	r.Raw = ""
 }
