@@ -20,10 +20,10 @@ type Cleanup struct {
 	Left     []*live.Entry `json:"left"`
 }
 
-// NewCleanup tells what a cleanup has done, given how much there was to delete before it, and what
+// NewCleanup tells what a cleanup has done, given how many things it has deleted, and what
 // stopped it, if anything did. command runs it again.
-func NewCleanup(j *live.Journal, before int, command string, stopped error) *Cleanup {
-	c := &Cleanup{Format: trace.Format, Recycled: []*live.Entry{}, Left: []*live.Entry{}}
+func NewCleanup(j *live.Journal, deleted int, command string, stopped error) *Cleanup {
+	c := &Cleanup{Format: trace.Format, Deleted: deleted, Recycled: []*live.Entry{}, Left: []*live.Entry{}}
 	var deletable, lasting, unsure []*live.Entry
 	for _, e := range j.Left() {
 		switch e.State {
@@ -39,12 +39,11 @@ func NewCleanup(j *live.Journal, before int, command string, stopped error) *Cle
 		}
 		c.Left = append(c.Left, e)
 	}
-	c.Deleted = max(before-len(c.Left)-len(c.Recycled), 0)
 
 	var h Head
 	if c.Deleted > 0 {
 		h.Say(Answer, "cleanup", "Deleted %s that the run created.", words.Count(c.Deleted, "thing"))
-	} else if before == 0 {
+	} else if len(j.Left()) == 0 && j.Damaged == 0 {
 		h.Say(Answer, "cleanup", "The run has left nothing to delete.")
 	}
 	if stopped != nil {

@@ -141,7 +141,7 @@ func (w *Wire) send(c *Call, at time.Duration) (err error) {
 func (w *Wire) receive(result *vegeta.Result) (*Call, error) {
 	w.inFlight--
 	x := w.transport.close(result.URL[strings.LastIndexByte(result.URL, '#')+1:])
-	if fabric.IsSuccess(int(result.Code)) && strings.HasPrefix(result.Headers.Get("Content-Type"), "text/html") {
+	if fabric.IsSuccess(int(result.Code)) && isWebPage(result.Headers) {
 		result.Code, result.Error = 0, "a web page came in place of the API's answer, as from a proxy's sign-in"
 	}
 	response := Response{NeverSent: x.neverSent}
@@ -154,6 +154,10 @@ func (w *Wire) receive(result *vegeta.Result) (*Call, error) {
 		return x.call, w.Guard.Observe(x.call, &x.request, &response)
 	}
 	return x.call, nil
+}
+
+func isWebPage(header http.Header) bool {
+	return strings.HasPrefix(strings.ToLower(header.Get("Content-Type")), "text/html")
 }
 
 // Answer asks a simulator, which takes the plan's time from a header and gives the latency in one.

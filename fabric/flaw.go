@@ -33,7 +33,8 @@ func IsSuccess(status int) bool {
 // call: they differ on a poll and on the fetch of a result.
 func Judge(op, origin *Operation, status int, header http.Header, body []byte) Verdict {
 	v := Classify(status, header, body)
-	if !IsSuccess(status) || !IsJSON(header, body) {
+	mustBeJSON := status == http.StatusOK && (op.List || op.Polls != NoTask)
+	if !IsSuccess(status) || !mustBeJSON && !IsJSON(header, body) {
 		return v
 	}
 	switch {
@@ -52,7 +53,7 @@ func Judge(op, origin *Operation, status int, header http.Header, body []byte) V
 // IsJSON takes a server's word for it, or else the body's, if the server names no other format.
 func IsJSON(header http.Header, body []byte) bool {
 	body = bytes.TrimSpace(body)
-	contentType := header.Get("Content-Type")
+	contentType := strings.ToLower(header.Get("Content-Type"))
 	switch {
 	case len(body) == 0:
 		return false

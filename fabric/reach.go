@@ -56,7 +56,7 @@ func ReachOf(method, target string, body []byte, stated Effect) Reach {
 
 func (r *Reach) addKnown(op *Operation, body []byte, stated Effect) {
 	r.Admin = r.Admin || op.Admin()
-	r.Writes = r.Writes || op.Effect == Write
+	r.Writes = r.Writes || op.Effect == Write || op.computeWrites(body)
 	switch {
 	case op.Effect == Compute, op.Later == SurelyLater:
 		r.Computes, r.MayNotCompute = true, false
@@ -77,8 +77,19 @@ func (r *Reach) addUnknown(method, target string, stated Effect) {
 	}
 }
 
+var mutation = regexp.MustCompile(`\bmutation\b`)
+
+// computeWrites reports whether a call that uses compute is there to change data, as the load of a
+// table and a GraphQL mutation are.
+func (op *Operation) computeWrites(body []byte) bool {
+	if op.Name == "execute-graphql-query" {
+		return len(body) > 0 && (!gjson.ValidBytes(body) || matchesAt(gjson.ParseBytes(body), []string{"query"}, mutation))
+	}
+	return op.Creates != nil && op.Creates.DeletedBy == nil && op.Later == NoneLater
+}
+
 // runsByItself matches the types of item, and the parts of a definition, that use compute unasked.
-var runsByItself = regexp.MustCompile(`(?i)eventhouse|eventstream|kqldatabase|reflex|\.schedules`)
+var runsByItself = regexp.MustCompile(`(?i)eventhouse|eventstream|kqldatabase|databaseproperties|\.kql$|reflex|\.schedules`)
 
 // setsComputeGoing reports whether a body creates or defines something that runs by itself.
 func (op *Operation) setsComputeGoing(body []byte) bool {

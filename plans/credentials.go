@@ -62,6 +62,8 @@ var (
 		`(?i:^basic\s+[\w+/]{8,}=*$)`,          // the same, with a password
 		`-----BEGIN [A-Z ]*PRIVATE KEY`,        // PEM
 		`://[^/\s:@]*:[^/\s@\x00]+@`,           // a URL with a password
+		`(?i:https?://[\w-]{8,}@)`,             // or with a token for its user
+		`(?i:[?&]code=[^&\x00])`,               // a function's key
 		`\bgh[pousr]_\w{20,}|\bgithub_pat_\w+`, // a token of GitHub, which Git integration takes
 		`[\w.~-]{3}\dQ~[\w.~-]{30,}`,           // a client secret of Entra
 		`^[A-Za-z0-9+/]{86}==$`,                // a storage account's key

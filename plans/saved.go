@@ -22,7 +22,7 @@ func (p *Plan) YAML() []byte {
 	saved := *p
 	saved.Format = Format
 	saved.Vars = nil
-	if holdsCredential(saved.Description) {
+	if p.describesPrivately() {
 		saved.Description = document.Withheld
 	}
 	root := document.Encode(saved)
@@ -150,16 +150,39 @@ func (w *withholder) value(n *document.Node, key string, isCredential bool) *doc
 		return w.scalar(n, key, isCredential)
 	}
 	// Fabric's parameters, and Spark's settings, are pairs such as {name: password, value: x}.
-	label := cmp.Or(n.Get("name"), n.Get("key"), &document.Node{}).Text
+	isPair := slices.ContainsFunc(n.Fields, labelsCredential)
+	isAfterFlag := false // as in a job's arguments
 	return n.WithChildren(func(inner string, child *document.Node) *document.Node {
 		switch {
 		case n.Kind == document.List:
-			return w.value(child, key, isCredential)
-		case strings.EqualFold(inner, "value") && namesCredential(label):
+			isValue := isAfterFlag
+			isAfterFlag = strings.HasPrefix(child.Text, "-") && namesCredential(child.Text)
+			return w.value(child, key, isCredential || isValue)
+		case isPair && strings.HasSuffix(strings.ToLower(inner), "value"):
 			return w.value(child, inner, true)
 		}
 		return w.value(child, inner, namesCredential(inner) || isCredential && !namesLabel(inner))
 	})
+}
+
+// labelsCredential reports whether a field says that the value beside it is a credential.
+func labelsCredential(f document.Field) bool {
+	key := strings.ToLower(f.Key)
+	isName := key == "key" || strings.HasSuffix(key, "name")
+	return isName && namesCredential(f.Value.Text) || key == "type" && strings.EqualFold(f.Value.Text, "SecureString")
+}
+
+// describesPrivately reports whether the description shows a credential, or what feeds a body or a query.
+func (p *Plan) describesPrivately() bool {
+	if written := p.Node.Get("description"); written != nil && written.Uses != nil {
+		private := privateValues(p.Node, p.Service.Catalog())
+		for source := range document.Sources(written) {
+			if private[source] {
+				return true
+			}
+		}
+	}
+	return holdsCredential(p.Description)
 }
 
 func (w *withholder) scalar(n *document.Node, key string, isCredential bool) *document.Node {

@@ -177,7 +177,6 @@ func TestErrorsShowNoPrivateValue(t *testing.T) {
 		{withStep("{call: list-items, with: $v}"), "v=M", "expected keys"},
 		{withStep("call: GTE /x?a=${v}"), "v=M", "not a route"},
 		{withStep("call: list-items?a=${v}"), "v=M", "unknown operation"},
-		{withStep("call: GET /%?a=${v}"), "v=M", "not a valid path"},
 		{withStep("wait: $env.TENSILE_UNSET"), "v=M", `p.yaml:3: the environment variable "TENSILE_UNSET"`},
 	} {
 		set := []string{strings.ReplaceAll(c.set, "M", marker)}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"tensile/analysis"
@@ -26,8 +27,9 @@ type CleanupOptions struct {
 
 // Cleanup deletes what a live run has left behind, and nothing else. The error says if any of that remains.
 func Cleanup(ctx context.Context, dir string, options CleanupOptions) (*analysis.Cleanup, error) {
-	folder, err := trace.Open(dir)
-	if err != nil {
+	// A journal needs none of the folder's other files to be whole.
+	folder := &trace.Folder{Dir: dir}
+	if _, err := trace.Open(dir); err != nil && !folder.Has(live.JournalFile) {
 		return nil, err
 	}
 	journal, err := live.OpenJournal(folder)
@@ -35,31 +37,31 @@ func Cleanup(ctx context.Context, dir string, options CleanupOptions) (*analysis
 		return nil, err
 	}
 	defer journal.Close()
-	s := janitor{journal: journal, dir: dir, options: &options.TargetOptions, forget: options.Forget}
+	j := janitor{journal: journal, dir: dir, options: &options.TargetOptions, forget: options.Forget}
 	if !journal.HasChores() {
-		return s.clean(ctx)
+		return j.clean(ctx)
 	}
 	// A folder may come from anyone, so it cannot by itself send a token to a host of its choosing.
-	if s.needsSignIn() && !options.Allows(live.SignInURL) {
+	if j.needsSignIn() && !options.Allows(live.SignInURL) {
 		return nil, input.Errorf("the run went to %s with real tokens; to send them there again, pass --allow sign-in", words.Quote(journal.Name))
 	}
 	journal.CAFile = cmp.Or(options.CAFile, journal.CAFile)
-	if s.target, err = journal.Target(); err != nil {
+	if j.target, err = journal.Target(); err != nil {
 		return nil, err
 	}
 	if journal.SignIn {
-		tokens, err := signInAgain(ctx, folder, journal, options.Auth, s.target.TLS)
+		tokens, err := signInAgain(ctx, folder, journal, options.Auth, j.target.TLS)
 		if err != nil {
-			return analysis.NewCleanup(journal, len(journal.Left()), s.command(), nil), err
+			return analysis.NewCleanup(journal, 0, j.command(), nil), err
 		}
 		defer tokens.Close()
-		s.target.Token = tokens.Token
+		j.target.Token = tokens.Token
 	}
 	options.Tell(fmt.Sprintf("This deletes up to %s that the run created at %s.", words.Count(len(journal.Left()), "thing"), journal.Name))
 	if err := options.Confirm(); err != nil {
 		return nil, err
 	}
-	return s.clean(ctx)
+	return j.clean(ctx)
 }
 
 // signInAgain signs in as each identity that has something left: by auth, or else as the run's plan says.
@@ -99,33 +101,37 @@ type janitor struct {
 	forget  bool
 }
 
-func (s *janitor) needsSignIn() bool {
-	return s.journal.SignIn && s.journal.Name != live.Fabric && !s.journal.IsLoopback()
+func (j *janitor) needsSignIn() bool {
+	return j.journal.SignIn && j.journal.Name != live.Fabric && !j.journal.IsLoopback()
 }
 
 // command is what a user types to run the cleanup again.
-func (s *janitor) command() string {
-	command := "tensile cleanup " + words.Shell(s.dir)
-	if s.needsSignIn() {
+func (j *janitor) command() string {
+	command := "tensile cleanup " + words.Shell(j.dir)
+	if j.needsSignIn() {
 		command += " --allow " + string(live.SignInURL)
 	}
 	return command
 }
 
 // clean goes on after ctx has ended, for as long as the user has patience.
-func (s *janitor) clean(ctx context.Context) (*analysis.Cleanup, error) {
-	o := s.options
-	before := len(s.journal.Left())
+func (j *janitor) clean(ctx context.Context) (*analysis.Cleanup, error) {
+	o := j.options
+	before := j.journal.Deleted
 	defer context.AfterFunc(ctx, func() {
-		o.Tell(fmt.Sprintf("Deleting what the run created. Another Ctrl-C leaves the rest to `%s`.", s.command()))
+		o.Tell(fmt.Sprintf("Deleting what the run created. Another Ctrl-C leaves the rest to `%s`.", j.command()))
 	})()
-	s.target.Patience = o.Patience
-	stopped := s.journal.Clean(o.Patience, s.target, func(w live.Wait) { o.Tell(analysis.WaitWords(w)) })
-	cleanup := analysis.NewCleanup(s.journal, before, s.command(), stopped)
-	if s.forget && stopped == nil {
-		s.journal.Forget()
+	j.target.Patience = o.Patience
+	stopped := j.journal.Clean(o.Patience, j.target, func(w live.Wait) { o.Tell(analysis.WaitWords(w)) })
+	cleanup := analysis.NewCleanup(j.journal, j.journal.Deleted-before, j.command(), stopped)
+	if line := j.journal.Damaged; line > 0 {
+		at := input.Place{File: filepath.Join(j.dir, live.JournalFile), Line: line}
+		return cleanup, at.Errorf("the journal is damaged here, so more may be left than it shows; mend the line or remove it")
+	}
+	if j.forget && stopped == nil {
+		j.journal.Forget()
 		cleanup.Forget()
-		return cleanup, s.journal.Unwritten
+		return cleanup, j.journal.Unwritten
 	}
 	isAllowed := func(e *live.Entry) bool { return e.State == live.Kept && !e.Owed }
 	if n := len(slices.DeleteFunc(slices.Clone(cleanup.Left), isAllowed)); n > 0 {

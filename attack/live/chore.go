@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"tensile/attack"
 	"tensile/fabric"
 	"tensile/trace"
 )
@@ -22,9 +23,10 @@ type chore struct {
 	isNotFound bool // by Fabric's own word
 
 	// Of a search.
-	began   time.Time
-	byName  map[string][]gjson.Result // the rows, by the digest of their name
-	hasRows bool                      // every page had the shape of a list
+	began     time.Time
+	byName    map[string][]gjson.Result // the rows, by the digest of their name
+	pages     int
+	isPartial bool // a page had no rows, or there were too many
 }
 
 type choreKind uint8
@@ -100,8 +102,12 @@ func (c *cleaner) failedAt(ch *chore, e *Entry, a *trace.Attempt) tried {
 	switch {
 	case ch.kind == follow && (isAbsent || a.Status == http.StatusBadRequest):
 		c.lookFor(e) // the operation has been forgotten
-	case ch.kind == hardDelete && isAbsent:
+	case isAbsent && (ch.kind == hardDelete || ch.kind == plainDelete && t.softOnly):
 		t.notFound = true
+	case t.notFound && isDenial:
+		c.deleted(e, Recycled)
+		e.Trouble = "or gone; only an Admin can tell"
+		t.isOver = true
 	case isAbsent, t.notFound && isRefusal:
 		c.deleted(e, Gone)
 	case ch.kind == hardDelete && isRefusal && a.Status != http.StatusNotFound:
@@ -120,15 +126,20 @@ func (c *cleaner) failedAt(ch *chore, e *Entry, a *trace.Attempt) tried {
 	return t
 }
 
-// readPage keeps the rows of a search that have a name which is looked for.
-func (c *cleaner) readPage(ch *chore, page fabric.Page) {
+// readPage keeps the rows of a search that have a name which is looked for. It ends a list that goes on and on.
+func (c *cleaner) readPage(ch *chore, call *attack.Call, body []byte) {
+	const mostPages = 200
 	if ch.byName == nil {
-		ch.byName, ch.hasRows = map[string][]gjson.Result{}, true
+		ch.byName = map[string][]gjson.Result{}
 		for _, e := range ch.entries {
 			ch.byName[e.Name] = nil
 		}
 	}
-	ch.hasRows = ch.hasRows && page.Rows.IsArray()
+	page := call.Op.ReadPage(string(body))
+	ch.pages++
+	if !page.Rows.IsArray() || ch.pages == mostPages && call.Answer.More {
+		ch.isPartial, call.Answer.More = true, false
+	}
 	for _, row := range page.Rows.ForEach {
 		for _, name := range []string{c.digest(nameOf(row), ""), c.digest(nameOf(row), row.Get("type").Str)} {
 			if rows, isWanted := ch.byName[name]; isWanted {
@@ -158,13 +169,17 @@ func (c *cleaner) searched(ch *chore, e *Entry) (isOver bool) {
 	switch {
 	case len(made.Paths) > 0:
 		c.made(e, op, made)
-	case !ch.hasRows:
-		e.Trouble = "the answer was no list"
+	case ch.isPartial:
+		e.Trouble = "the list could not be read to its end"
 		return true
 	case ch.principal != e.Principal:
 		e.Trouble = "only the principal that sent the request is sure to see it"
 		return true
-	case ch.began.After(e.ShowsBy):
+	case ch.began.Before(e.ShowsBy):
+	case e.Exists:
+		e.Trouble = "it was created, but no list shows it"
+		return true
+	default:
 		c.record(e, Gone)
 	}
 	return false

@@ -186,7 +186,7 @@ func (c *cleaner) Observe(call *attack.Call, r *attack.Request, response *attack
 	c.observe(call, r, response)
 	c.progressed = c.progressed || ch.entries[0].State != before
 	if ch.kind == search && call.Answer.OK() {
-		c.readPage(ch, call.Op.ReadPage(string(response.Body)))
+		c.readPage(ch, call, response.Body)
 	}
 
 	a := &call.Answer

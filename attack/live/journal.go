@@ -39,6 +39,7 @@ type Entry struct {
 	Name     string    `json:"name_digest,omitempty"`
 	NamesRun bool      `json:"names_run,omitempty"` // the name holds $run, so nothing older has it
 	ShowsBy  time.Time `json:"shows_by,omitzero"`   // after this, what no list shows was never made
+	Exists   bool      `json:"exists,omitempty"`    // Fabric has said that it was made, but not which it is
 
 	Trouble string `json:"trouble,omitempty"` // why cleanup has left it
 
@@ -75,6 +76,10 @@ type Journal struct {
 	header
 	// Unwritten is the first error in writing the file, which then lacks some changes.
 	Unwritten error
+	// Damaged is the first line of the file that is no entry, nor one that a crash cut short; 0 if none is.
+	Damaged int
+	// Deleted counts the things that have been deleted for good since the journal was opened.
+	Deleted int
 
 	open     func() (io.WriteCloser, error)
 	file     io.WriteCloser // nil until there is something to write
@@ -119,6 +124,9 @@ func OpenJournal(folder *trace.Folder) (*Journal, error) {
 		var e Entry
 		switch at := (input.Place{File: in.File, Line: n}); {
 		case json.Unmarshal(line, &e) != nil:
+			if !isCutShort(string(line)) {
+				j.Damaged = cmp.Or(j.Damaged, n)
+			}
 		case e.State == "" && j.Name == "":
 			_ = json.Unmarshal(line, &j.header) // it is whole, so at worst it names no target
 		case e.State == "":
@@ -132,6 +140,13 @@ func OpenJournal(folder *trace.Folder) (*Journal, error) {
 	}
 	j.left = len(j.Left())
 	return j, err
+}
+
+// isCutShort reports whether a line is the start of one that the journal writes.
+func isCutShort(line string) bool {
+	return slices.ContainsFunc([]string{`{"n":`, `{"target":`}, func(start string) bool {
+		return strings.HasPrefix(line, start) || strings.HasPrefix(start, line)
+	})
 }
 
 // maxEntries is far more than any quota lets a run create.
@@ -217,14 +232,19 @@ func (j *Journal) Forget() {
 	}
 }
 
-// deleted records the end of a thing, and of all that was in it.
+// deleted records that a thing is Gone or Recycled, and that all that was in it is Gone.
 func (j *Journal) deleted(e *Entry, state State) {
-	e.Trouble = ""
-	j.record(e, state)
-	inside := e.canonical + "/"
+	end := func(e *Entry, state State) {
+		if state == Gone && e.State != Sent {
+			j.Deleted++
+		}
+		e.Trouble = ""
+		j.record(e, state)
+	}
+	end(e, state)
 	for _, inner := range j.entries[e.Number+1:] {
-		if inner != nil && inner.State != Gone && strings.HasPrefix(inner.canonical, inside) {
-			j.record(inner, Gone)
+		if inner != nil && inner.State != Gone && strings.HasPrefix(inner.canonical, e.canonical+"/") {
+			end(inner, Gone)
 		}
 	}
 }

@@ -171,16 +171,16 @@ func TestOnlyFabricsNotFoundToTheMakerMeansGone(t *testing.T) {
 
 func TestItemThatIsNotFoundIsLookedForInTheRecycleBin(t *testing.T) {
 	for name, purge := range map[string]struct {
-		times int
-		holds []string
-	}{"allowed": {0, nil}, "denied": {always, []string{"i"}}} {
+		times         int
+		holds, leaves []string
+	}{"allowed": {}, "denied": {always, []string{"i"}, []string{"recycled or gone"}}} {
 		t.Run(name, func(t *testing.T) {
 			s := newStage(t)
 			s.on("DELETE", 1, s.carriedOut(drop))
 			s.run(newItem + ", {call: delete-item, with: {workspaceId: $w}}")
 			s.on("recoverableItems", purge.times, problem(http.StatusForbidden, "InsufficientWorkspaceRole"))
 			s.clean()
-			s.leaves()
+			s.leaves(purge.leaves...)
 			s.holds(purge.holds...)
 		})
 	}
@@ -226,6 +226,7 @@ func TestRetriedCreationIsOneThing(t *testing.T) {
 	s.on("POST", 1, reply(http.StatusServiceUnavailable, ""))
 	s.on("DELETE", always, problem(http.StatusForbidden, "No"))
 	s.run("{call: create-workspace, times: 2, body: {displayName: w}}")
+	s.later()
 	s.clean()
 	s.leaves("created 403")
 }
@@ -238,7 +239,7 @@ func TestWhatNoListShowsInTimeWasNeverMade(t *testing.T) {
 	}{
 		"to the maker": {"maker", 0, nil},
 		"to another":   {"other", 0, []string{"sent only the principal"}},
-		"in no list":   {"maker", always, []string{"sent the answer was no list"}},
+		"in no list":   {"maker", always, []string{"sent the list could not be read"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStage(t)
@@ -249,6 +250,9 @@ func TestWhatNoListShowsInTimeWasNeverMade(t *testing.T) {
 			s.later()
 			s.clean()
 			s.leaves(c.want...)
+			if s.journal.Deleted > 0 {
+				t.Error("what was never made counts as deleted")
+			}
 		})
 	}
 }
@@ -354,12 +358,52 @@ func TestRequestThatWasRefusedOrNeverSentMadeNothing(t *testing.T) {
 	s.leaves()
 }
 
-func TestRouteThatTheCatalogLacksIsKeptIfItSeemsToCreate(t *testing.T) {
-	for body, want := range map[string][]string{`{"id": "x"}`: {"kept"}, `{"rows": []}`: nil} {
+func TestRouteThatTheCatalogLacksMayCreateUnlessThePlanSaysOtherwise(t *testing.T) {
+	for effect, want := range map[string][]string{"write": {"kept"}, "read": nil} {
 		s := newStage(t)
-		s.on("POST", always, reply(http.StatusOK, body))
-		s.run("{call: POST /v1/things, effect: write, times: 3}")
+		s.on("POST", always, reply(http.StatusOK, ""))
+		s.run("{call: POST /v1/things, times: 3, effect: " + effect + "}")
 		s.leaves(want...)
+	}
+}
+
+func TestWhatFabricSaidItMadeIsNeverTakenForAbsent(t *testing.T) {
+	s := newStage(t)
+	s.on("POST", 1, reply(http.StatusCreated, `{"id": "0a`))
+	s.run(newWorkspace)
+	s.later()
+	s.clean()
+	s.leaves("sent it was created, but no list shows it")
+}
+
+func TestServerErrorGivesACreationTimeToShow(t *testing.T) {
+	s := newStage(t)
+	s.on("POST", 1, s.carriedOut(reply(http.StatusServiceUnavailable, "")))
+	s.on("GET", 1, reply(http.StatusOK, `{"value": []}`))
+	s.run(newWorkspace)
+	s.journal.Left()[0].ShowsBy = s.journal.Left()[0].ShowsBy.Add(20 * time.Minute) // for a slow machine
+	s.clean()
+	s.holds()
+}
+
+func TestSearchEndsThoughItsListDoesNot(t *testing.T) {
+	s := newStage(t)
+	s.on("POST", 1, drop)
+	s.on("GET", always, func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, `{"value": [], "continuationToken": "%sx"}`, r.FormValue("continuationToken"))
+	})
+	s.run(newWorkspace)
+	s.clean()
+	s.leaves("sent the list could not be read")
+}
+
+func TestDamagedLineIsNeverTakenForNothing(t *testing.T) {
+	for text, want := range map[string]int{"\x00\x00\x00": 1, "{\n \"n\": 0\n}": 2, "\n{\"targ": 0} {
+		s := newStage(t)
+		testkit.Check(t, s.write(text))
+		if s.journal.Damaged != want {
+			t.Errorf("%q: the damage is on line %d, want %d", text, s.journal.Damaged, want)
+		}
 	}
 }
 

@@ -32,7 +32,7 @@ func newWatcher(j *Journal) watcher {
 // op is nil if the catalog lacks it.
 func mayCreate(op *fabric.Operation, r *attack.Request, stated fabric.Effect) (creates, lasts bool) {
 	if op == nil {
-		return (r.Method == http.MethodPost || r.Method == http.MethodPut) && stated != fabric.Read, true
+		return (r.Method == http.MethodPost || r.Method == http.MethodPut) && cmp.Or(stated, fabric.Write) == fabric.Write, true
 	}
 	return op.Creates != nil, op.Creates == nil || !op.Creates.IsUndone(r.Target)
 }
@@ -51,7 +51,7 @@ func (w *watcher) sending(c *attack.Call, r *attack.Request, op *fabric.Operatio
 		Path:      path,
 		Lasts:     lasts,
 		Owed:      !lasts || !mayLast,
-		ShowsBy:   time.Now().Add(attack.Grace).UTC().Truncate(time.Second),
+		ShowsBy:   showsBy(),
 	}
 	if name := nameOf(gjson.ParseBytes(r.Body)); name != "" && !lasts {
 		entry.Name = w.digest(name, gjson.GetBytes(r.Body, "type").Str)
@@ -90,7 +90,7 @@ func (w *watcher) observe(c *attack.Call, r *attack.Request, response *attack.Re
 	switch {
 	case isCreation:
 		delete(w.inFlight, r)
-		w.answered(e, op, r, response)
+		w.answered(e, op, r, response, c.Answer.Flaw)
 	case op == nil || !fabric.IsSuccess(response.Status):
 	case op.Fetches == fabric.LongRunning:
 		w.fetched(fabric.Segment(r.Target, 2), response)
@@ -103,20 +103,17 @@ func (w *watcher) observe(c *attack.Call, r *attack.Request, response *attack.Re
 }
 
 // answered takes the response to a request that may create something.
-func (w *watcher) answered(e *Entry, op *fabric.Operation, r *attack.Request, response *attack.Response) {
+func (w *watcher) answered(e *Entry, op *fabric.Operation, r *attack.Request, response *attack.Response, flaw fabric.Flaw) {
 	status, task := response.Status, fabric.TaskID(response.Header)
 	isRefused := status >= http.StatusBadRequest && status < http.StatusInternalServerError
 	switch {
 	case response.NeverSent, isRefused && status != http.StatusRequestTimeout:
 		w.record(e, Gone)
-	case status == http.StatusInternalServerError, status == http.StatusServiceUnavailable:
-		w.lookFor(e) // the service has done with it, whatever it did
-	case !fabric.IsSuccess(status):
-	case op == nil && status == http.StatusOK && !gjson.GetBytes(response.Body, "id").Exists():
-		w.record(e, Gone) // nothing says that it has made anything
+	case !fabric.IsSuccess(status): // it may have been carried out all the same
 	case op == nil, e.Lasts && status != http.StatusCreated:
 		w.keep(e)
 	case status != http.StatusAccepted || op.Task != fabric.LongRunning:
+		e.Exists = flaw != fabric.ErrorInside
 		w.made(e, op, op.Made(r.Target, status, response.Body))
 	case uuid.Validate(task) == nil:
 		e.Task = task
@@ -124,11 +121,14 @@ func (w *watcher) answered(e *Entry, op *fabric.Operation, r *attack.Request, re
 	}
 }
 
-// lookFor leaves an entry to be found in a list, with no need to wait for it to show.
+// lookFor leaves an entry to be found in a list, which may take a while to show it.
 func (w *watcher) lookFor(e *Entry) {
-	e.ShowsBy = time.Time{}
+	e.Exists = e.Exists || e.State == Finished
+	e.ShowsBy = showsBy()
 	w.record(e, Sent)
 }
+
+func showsBy() time.Time { return time.Now().Add(attack.Grace).UTC().Truncate(time.Second) }
 
 func (w *watcher) keep(e *Entry) {
 	if w.lasting[e.Path] {
