@@ -149,7 +149,7 @@ func (h *Head) SayCapacities(f *Figures) {
 }
 
 func (h *Head) sayEstimate() {
-	h.Say(Note, "estimate", "Capacity figures are estimates, by rules that are partly inferred and have not been compared with a complete real export. "+
+	h.Say(Note, "estimate", "Capacity figures are estimates, by rules that match a real capacity under light load; how debt builds up and when throttling starts follow Microsoft's documentation only. "+
 		"The time until overload scales inversely with the cost that is assumed for the work.")
 }
 

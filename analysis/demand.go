@@ -63,6 +63,7 @@ type Demand struct {
 	tail     capacity.CUSeconds // the background use with which a smoothed series ends
 	standing capacity.CUSeconds
 	jobs     []Job
+	totals   *totals // nil if the exports have none
 
 	first      int // the timepoint since the epoch at which the exports begin; 0 without any
 	span       int // of the exports, or else of the plans
@@ -101,10 +102,19 @@ func NewDemand(exports *usage.Usage, planned *Planned, r Recurrence) (*Demand, e
 	if !hasExports {
 		d.span, d.standing = lastOf(planned.Bookings)+1, planned.Standing
 	}
+	if len(exports.Totals) > 0 {
+		var err error
+		if d.totals, err = newTotals(exports, r); err != nil || !hasExports && len(planned.Bookings) == 0 {
+			return d, err
+		}
+	}
 	const shortest = time.Hour
 	switch span := capacity.Span(d.span); {
 	case !hasExports && len(planned.Bookings) == 0:
 		return nil, input.Errorf("the exports hold no billable compute; export a time in which the capacity was in use")
+	case !hasExports && d.totals != nil:
+		return nil, input.Errorf("totals have no time of day, so a plan cannot be laid over them; size the plan with their %s CU as the standing load of its capacity",
+			words.Decimal(d.totals.meanCU(), 2))
 	case span > input.Longest:
 		return nil, input.Errorf("the exports run from %s to %s, which is longer than the limit of 366 days; check their dates", d.when(0), d.when(d.span-1))
 	case hasExports && d.recurs && r.Every == 0 && span < shortest:

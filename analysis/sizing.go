@@ -29,6 +29,9 @@ type Sizing struct {
 	Began     string   `json:"load_begins,omitempty"`
 	Bounded   bool     `json:"upper_bounds,omitempty"` // the percentages and minutes of skus
 
+	// LowerBound says that the exports hold only totals, so that Recommended is the least that can bear them.
+	LowerBound bool `json:"lower_bound,omitempty"`
+
 	Growth       *float64      `json:"growth_percent,omitempty"` // over the load without headroom
 	Alternatives []Alternative `json:"alternatives"`
 	Consumers    []Consumer    `json:"top_consumers"`
@@ -70,6 +73,9 @@ type ModelError struct {
 	Timepoints int        `json:"timepoints"`
 	Mean       [3]float64 `json:"mean_absolute"`
 	Most       [3]float64 `json:"most"`
+	Resizes    int        `json:"resizes,omitempty"`
+	// Earlier says that Fabric's figures were above the model's from the first timepoint.
+	Earlier bool `json:"earlier_work,omitempty"`
 }
 
 // Terms are what a SKU must bear, and what it costs.
@@ -129,11 +135,15 @@ func smallest(passes func(fabric.SKU) bool) *fabric.SKU {
 
 // Size replays a demand on every SKU, and says which to buy.
 func Size(ctx context.Context, head Head, d *Demand, terms Terms) (*Sizing, error) {
+	if d.totals != nil && d.timepoints == 0 {
+		return d.totals.size(head, terms), nil
+	}
 	s := &sizer{d, terms, d.load(nil, true)}
 	z := &Sizing{
 		Head: head, Headroom: round(100*float64(terms.Headroom), 6), Price: terms.Price, Files: d.exports.Files, Bounded: d.isSmoothed(),
-		CUSeconds: round(float64(s.whole.Mean())*float64(d.timepoints), 3), Alternatives: []Alternative{}, Consumers: s.consumers(),
+		CUSeconds: round(float64(s.whole.Mean())*float64(d.timepoints), 3), Alternatives: []Alternative{},
 	}
+	z.Consumers = topConsumers(d.items, d.bookings, s.whole.Mean()*capacity.CUSeconds(d.timepoints))
 	if d.recurs {
 		z.Every = new(Seconds(capacity.Span(d.timepoints)))
 	}
@@ -219,49 +229,19 @@ func (s *sizer) growth(sku fabric.SKU) *float64 {
 	return new(math.Floor(100*(base*math.Pow(step, float64(n))-1) + 1e-6))
 }
 
-func (s *sizer) consumers() []Consumer {
+func topConsumers(items []usage.Item, bookings []capacity.Booking, total capacity.CUSeconds) []Consumer {
 	const most = 15
-	all := make([]Consumer, len(s.items))
-	for _, b := range s.bookings {
+	all := make([]Consumer, len(items))
+	for _, b := range bookings {
 		all[b.Item].CUSeconds += float64(b.Amount)
 	}
-	for i, item := range s.items {
+	for i, item := range items {
 		used := all[i].CUSeconds
-		all[i] = Consumer{item.Name, item.Workspace, item.Kind, round(used, 3), percent(used, float64(s.whole.Mean())*float64(s.timepoints)), int32(i)}
+		all[i] = Consumer{item.Name, item.Workspace, item.Kind, round(used, 3), percent(used, float64(total)), int32(i)}
 	}
 	all = slices.DeleteFunc(all, func(c Consumer) bool { return c.Name == "" || c.CUSeconds == 0 })
 	slices.SortStableFunc(all, func(a, b Consumer) int {
 		return cmp.Or(cmp.Compare(b.CUSeconds, a.CUSeconds), cmp.Compare(a.Name, b.Name))
 	})
 	return all[:min(len(all), most)]
-}
-
-// compare plays the exported operations from empty on the SKU that they ran on, beside Fabric's own series.
-func (s *sizer) compare() (*ModelError, []CapacityTrack) {
-	series := slices.DeleteFunc(slices.Clone(s.exports.Series), func(p usage.Point) bool {
-		return p.Budget == 0 || p.Budget != s.exports.Series[0].Budget || int(p.At) < s.first || int(p.At) > s.first+s.span+capacity.Day
-	})
-	if len(series) == 0 || s.isSmoothed() {
-		return nil, nil
-	}
-	e, ours, theirs := new(ModelError), new(capacity.Track), new(capacity.Track)
-	load := capacity.NewLoad(max(s.span, int(series[len(series)-1].At)-s.first+1), slices.Values(s.bookings[:len(s.exports.Bookings)]))
-	rules := capacity.Rules{CU: max(int(math.Round(float64(series[0].Budget/capacity.Budget(1)))), 1)}
-	capacity.Replay{Rules: rules, Scale: 1, Watch: func(at int, r *capacity.Reading) {
-		if e.Timepoints == len(series) || int(series[e.Timepoints].At)-s.first != at {
-			return
-		}
-		stated := capacity.Reading{Budget: r.Budget, Percent: series[e.Timepoints].Percent}
-		ours.Add(r, at)
-		theirs.Add(&stated, at)
-		for i := range r.Percent {
-			gap := math.Abs(r.Percent[i] - stated.Percent[i])
-			e.Mean[i], e.Most[i] = e.Mean[i]+gap/float64(len(series)), max(e.Most[i], gap)
-		}
-		e.Timepoints++
-	}}.Play(load)
-	for i := range e.Mean {
-		e.Mean[i], e.Most[i] = round(e.Mean[i], 3), round(e.Most[i], 3)
-	}
-	return e, []CapacityTrack{{"the model", ours}, {"Fabric", theirs}}
 }

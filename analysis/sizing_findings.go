@@ -88,31 +88,18 @@ func (s *sizer) sayReadings(z *Sizing) {
 			"as the table assumes; %s holds even if they all get five minutes.", z.Optimistic, z.Recommended)
 	}
 	if e := z.Error; e != nil {
-		z.Say(Answer, "error", "Over %s, the model's 10-minute, 60-minute and 24-hour percentages differ from Fabric's own by %s, %s and %s points on average, and by at most %s. "+
-			"Work from before the export is missing from the model.", words.Count(e.Timepoints, "timepoint"),
-			words.Decimal(e.Mean[0], 2), words.Decimal(e.Mean[1], 2), words.Decimal(e.Mean[2], 2), words.Decimal(slices.Max(e.Most[:]), 2))
+		z.Say(Answer, "error", "%s", e.words())
+	}
+	if s.totals != nil {
+		z.Say(Note, "totals", "The totals are not added, since they hold the same work as the other exports. On their own they need %s.",
+			atLeast(s.totals.smallest(s.Headroom)))
 	}
 }
 
-func (s *sizer) sayExports(z *Sizing) {
-	u := s.exports
+// sayReading says what reading the exports has shown.
+func (z *Sizing) sayReading(u *usage.Usage) {
 	if u.Throttled {
 		z.Say(Warning, "understated", "The capacity was throttled while it was exported. Work that was rejected or never tried is missing, so the export understates demand.")
-	}
-	// The Metrics app lists an operation only while it is smoothed: background work for a day, interactive work for minutes.
-	first, last := int32(math.MaxInt32), int32(0)
-	for _, b := range s.bookings[:len(u.Bookings)] {
-		if !b.Background {
-			first, last = min(first, b.At), max(last, b.At)
-		}
-	}
-	if covered := max(int(last)-int(first)+1, 0); s.recurs && covered < s.span/10 && slices.ContainsFunc(u.Files, usage.File.IsSnapshot) {
-		z.Say(Warning, "snapshot", "The exports show interactive work for only %s of %s. Export the interactive table at each busy timepoint, or use operation events.",
-			words.Duration(capacity.Span(covered)), words.Duration(capacity.Span(s.span)))
-	}
-	const week = 7
-	if idle := s.idleDays(); len(u.Bookings) > 0 && idle > week && 2*idle > s.span/capacity.Day {
-		z.Say(Warning, "gaps", "The exports run from %s to %s, and have nothing on %d of those days. If a date is wrong, so is the period.", s.when(0), s.when(s.span-1), idle)
 	}
 	var mended []string
 	for _, m := range []struct {
@@ -130,6 +117,26 @@ func (s *sizer) sayExports(z *Sizing) {
 	}
 	if len(mended) > 0 {
 		z.Say(Note, "exports", "The exports were read with %s.", words.List(mended, "and"))
+	}
+}
+
+func (s *sizer) sayExports(z *Sizing) {
+	u := s.exports
+	z.sayReading(u)
+	// The Metrics app lists an operation only while it is smoothed: background work for a day, interactive work for minutes.
+	first, last := int32(math.MaxInt32), int32(0)
+	for _, b := range s.bookings[:len(u.Bookings)] {
+		if !b.Background {
+			first, last = min(first, b.At), max(last, b.At)
+		}
+	}
+	if covered := max(int(last)-int(first)+1, 0); s.recurs && covered < s.span/10 && slices.ContainsFunc(u.Files, usage.File.IsSnapshot) {
+		z.Say(Warning, "snapshot", "The exports show interactive work for only %s of %s. Export the interactive table at each busy timepoint, or use operation events.",
+			words.Duration(capacity.Span(covered)), words.Duration(capacity.Span(s.span)))
+	}
+	const week = 7
+	if idle := s.idleDays(); len(u.Bookings) > 0 && idle > week && 2*idle > s.span/capacity.Day {
+		z.Say(Warning, "gaps", "The exports run from %s to %s, and have nothing on %d of those days. If a date is wrong, so is the period.", s.when(0), s.when(s.span-1), idle)
 	}
 }
 

@@ -28,7 +28,8 @@ var benchmarks = []struct {
 	name string
 	run  func()
 }{
-	{"predict", predict}, {"simulated", simulated}, {"flat-out", flatOut}, {"lateness", lateness}, {"serve", serve}, {"report", report}, {"others", others},
+	{"predict", predict}, {"simulated", simulated}, {"flat-out", flatOut}, {"lateness", lateness}, {"serve", serve}, {"report", report},
+	{"events", events}, {"files", files}, {"others", others},
 }
 
 //go:embed windows.py

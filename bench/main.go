@@ -1,7 +1,8 @@
 //go:build linux
 
 // Bench times tensile's commands beside their peers, on loopback, and prints a Markdown table. It needs
-// Debian's python3-simpy3, nginx-light and wrk. Run it from the root of the checkout: go run ./bench [WORD]
+// Debian's python3-simpy3, nginx-light and wrk, and conda-forge's duckdb-cli.
+// Run it from the root of the checkout: go run ./bench [WORD]
 package main
 
 import (

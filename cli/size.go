@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -43,7 +42,6 @@ func sizeCommand() *cobra.Command {
 	flags.Var(typed(&options.Delays, ""), "delayed-at-most", "allow this much `delay`: a time, or a count or percentage of interactive operations")
 	flags.StringVar(&options.Capacity, "capacity", "", "size the capacity of this `name` or id, or all of them together")
 	flags.Var(typed(&options.Kind, ""), "kind", "the `kind` of operations that show none: interactive or background")
-	flags.Func("utc-offset", "the Metrics app's offset from UTC, in `hours`", func(text string) error { return parseOffset(text, &options.Offset) })
 
 	return s.reporting(cmd, func(cmd *cobra.Command, args []string) (study.Result, error) {
 		return study.Size(cmd.Context(), args, s.Setup, options)
@@ -60,18 +58,4 @@ func parseHeadroom(text string, headroom *model.Share) error {
 		return err
 	}
 	return errors.New("write at most 100,000%")
-}
-
-// parseOffset reads -5, 5.5 or +05:30.
-func parseOffset(text string, offset **time.Duration) error {
-	const furthest = 14
-	hours, err := strconv.ParseFloat(text, 64)
-	if t, zoneErr := time.Parse("-07:00", text); zoneErr == nil {
-		_, seconds := t.Zone()
-		hours, err = float64(seconds)/time.Hour.Seconds(), nil
-	}
-	if *offset = new(time.Duration(hours * float64(time.Hour))); err != nil || !(math.Abs(hours) <= furthest) {
-		return errors.New("write hours, such as -5, 5.5 or +05:30")
-	}
-	return nil
 }

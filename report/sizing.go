@@ -14,9 +14,19 @@ import (
 )
 
 func (p *Page) addSizing(z *analysis.Sizing) {
-	if len(z.SKUs) == 0 {
-		return
+	if len(z.SKUs) > 0 {
+		p.addSKUs(z)
+	} else if z.LowerBound && z.Recommended != nil {
+		p.tile("At least", z.Recommended.Name, "with "+words.Percent(z.Headroom)+" headroom")
 	}
+	p.addConsumers(z.Consumers)
+	files := p.table("Exports", "File", "Format", "Rows")
+	for _, file := range z.Files {
+		files.Add(filepath.Base(file.Name), file.Format, words.Number(file.Rows))
+	}
+}
+
+func (p *Page) addSKUs(z *analysis.Sizing) {
 	chosen := slices.IndexFunc(z.SKUs, func(f analysis.Fit) bool { return f.Fits })
 	if chosen < 0 {
 		chosen = len(z.SKUs)
@@ -46,11 +56,6 @@ func (p *Page) addSizing(z *analysis.Sizing) {
 		p.addCapacity("capacity-"+strings.ToLower(track.Title), track, axis)
 	}
 	p.addModelError(z, axis)
-	p.addConsumers(z.Consumers)
-	files := p.table("Exports", "File", "Format", "Rows")
-	for _, file := range z.Files {
-		files.Add(filepath.Base(file.Name), file.Format, words.Number(file.Rows))
-	}
 }
 
 func (p *Page) addCosts(fits []analysis.Fit) {
@@ -87,7 +92,7 @@ func (p *Page) addModelError(z *analysis.Sizing, axis chart.Axis) {
 	}
 	c := chart.Chart{
 		Name: "model-error", Title: "The model beside Fabric's own percentages", X: axis,
-		Alt: fmt.Sprintf("The two differ by at most %s points.", words.Decimal(slices.Max(z.Error.Most[:]), 2)),
+		Alt: fmt.Sprintf("The two differ by at most %s points.", words.Decimal(slices.Max(z.Error.Most[:]), 4)),
 	}
 	for i, horizon := range horizonNames {
 		panel := chart.Panel{Title: horizon, Y: chart.Axis{Label: "% of the horizon"}}

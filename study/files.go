@@ -3,54 +3,28 @@ package study
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"slices"
 
 	"tensile/internal/input"
+	"tensile/plans"
+	"tensile/trace"
+	"tensile/trace/recording"
+	"tensile/trace/usage"
 )
 
 // titleOf names a study for its first input.
 func titleOf(names []string) string {
-	title := filepath.Base(filepath.Clean(names[0]))
+	title := input.Valid(filepath.Base(filepath.Clean(names[0])))
+	if names[0] == input.Stdin {
+		title = "standard input"
+	}
 	if len(names) > 1 {
 		title += fmt.Sprintf(" and %d more", len(names)-1)
 	}
 	return title
-}
-
-// distinct takes each file once, under whatever names it or a copy of it is given.
-func distinct(files []string) (kept []string) {
-	for _, file := range files {
-		if !slices.ContainsFunc(kept, func(other string) bool { return isCopy(file, other) }) {
-			kept = append(kept, file)
-		}
-	}
-	return kept
-}
-
-func isCopy(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && infoA.Mode().IsRegular() && infoA.Size() == infoB.Size() && digest(a) == digest(b)
-}
-
-// digest is the name of a file that cannot be read, which is reported when it is read in earnest.
-func digest(name string) string {
-	file, err := os.Open(name)
-	if err != nil {
-		return name
-	}
-	defer file.Close()
-	sum := sha256.New()
-	if _, err := io.Copy(sum, file); err != nil {
-		return name
-	}
-	return string(sum.Sum(nil))
 }
 
 // readFile gives read the text of a file, which ends early if the user interrupts.
@@ -68,4 +42,25 @@ func readFile(ctx context.Context, file string, read func(*input.Stream) error) 
 	defer in.Close()
 	defer context.AfterFunc(ctx, func() { _ = in.Close() })()
 	return cmp.Or(read(in), ctx.Err())
+}
+
+// expand returns the files and run folders that names stand for.
+func expand(names []string) ([]string, error) {
+	return input.Expand(names, func(dir string) bool { return (&trace.Folder{Dir: dir}).Has(trace.ManifestFile) })
+}
+
+// misplaced returns the error of a file that another command reads, or nil if none does.
+func misplaced(file string) error {
+	at := input.Place{File: file}
+	switch {
+	case file == input.Stdin:
+		return nil
+	case plans.Is(file):
+		return at.Errorf("this is a plan; `tensile predict` and `tensile run` play it")
+	case usage.Is(file):
+		return at.Errorf("this is an export of capacity use; `tensile size` finds the SKU for it")
+	case recording.Is(file):
+		return at.Errorf("this is a recording of calls, which says nothing of compute; `tensile explain` says what throttled it")
+	}
+	return nil
 }

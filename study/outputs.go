@@ -76,8 +76,12 @@ func (p Purpose) wroteFile(file string) bool {
 
 // inputsOf lists every file that a command reads, those in its run folders and plans too.
 func (s *Setup) inputsOf(files Files) []string {
-	inputs := slices.Concat(files.Arguments, files.Inputs)
-	for _, name := range files.Arguments {
+	arguments, err := expand(files.Arguments)
+	if err != nil {
+		arguments = files.Arguments // whoever reads them in earnest reports the fault
+	}
+	inputs := slices.Concat(arguments, files.Inputs)
+	for _, name := range arguments {
 		inputs = append(inputs, runFiles(name)...)
 		if !plans.Is(name) {
 			continue

@@ -16,6 +16,7 @@ import (
 	"tensile/model/capacity"
 	"tensile/plans"
 	"tensile/trace"
+	"tensile/trace/recording"
 	"tensile/trace/usage"
 )
 
@@ -34,15 +35,18 @@ func Size(ctx context.Context, names []string, setup Setup, options SizeOptions)
 	case options.Every > 0 && options.Every < capacity.Timepoint:
 		return Result{}, input.Errorf("--every is shorter than a timepoint; give 30s or more")
 	}
+	inputs, err := expand(names)
+	if err != nil {
+		return Result{}, err
+	}
 	var planNames, files []string
-	for _, name := range names {
-		if plans.Is(name) {
+	for _, name := range inputs {
+		if name != input.Stdin && plans.Is(name) {
 			planNames = append(planNames, name)
 		} else {
 			files = append(files, name)
 		}
 	}
-	files = distinct(files)
 	if options.Conventions, options.Files = setup.Conventions, files; setup.Scale != 0 && len(files) > 0 {
 		return Result{}, input.Errorf("--scale changes plans only; for more of an export's load, use --headroom")
 	}
@@ -81,9 +85,9 @@ func readExports(ctx context.Context, options usage.Options) (*usage.Usage, erro
 	reader := usage.NewReader(options)
 	for _, file := range options.Files {
 		err := readFile(ctx, file, reader.Read)
-		if errors.Is(err, table.ErrUnrecognised) {
-			err = input.Place{File: file, Line: 1}.Errorf("this is neither a plan nor an export of capacity use; give it the columns end, kind and cu_seconds, " +
-				"or export operation events, the Metrics app's timepoint detail or FUAM's timepoints")
+		if errors.Is(err, table.ErrUnrecognised) || err != nil && !input.IsFile(file) && recording.Is(file) {
+			err = cmp.Or(misplaced(file), input.Place{File: file, Line: 1}.Errorf("this is neither a plan nor an export of capacity use; "+
+				"give it the columns end, kind and cu_seconds, or export operation events, the Metrics app's timepoint detail or FUAM's timepoints"))
 		}
 		if err != nil {
 			return nil, err

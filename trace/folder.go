@@ -32,7 +32,7 @@ const (
 )
 
 // DefaultParent holds the run folders that were given no place.
-const DefaultParent = "tensile-runs"
+const DefaultParent = input.RunsDir
 
 // A Source is where a run's figures come from.
 type Source string

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding/unicode"
@@ -79,3 +80,6 @@ func ReadFile(file string, limit int64) ([]byte, error) {
 	}
 	return text, nil
 }
+
+// Valid returns a text with a replacement mark wherever it is not UTF-8.
+func Valid(text string) string { return strings.ToValidUTF8(text, "\ufffd") }

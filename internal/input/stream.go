@@ -17,17 +17,24 @@ const MaxLine = 64 << 20
 // headSize is how much of a file its format is recognised from.
 const headSize = 1 << 20
 
+// Stdin is the name that stands for standard input.
+const Stdin = "-"
+
 // A Stream is a file of any size, unpacked and decoded.
 type Stream struct {
 	*bufio.Reader
 	io.Closer
 	File string
+
+	start []byte // of a pipe, in whole lines; nil for a file
 }
 
 // Open returns the text of a file, which may be compressed with gzip.
 func Open(file string) (*Stream, error) {
-	f, err := os.Open(file)
-	if err != nil {
+	f, err := os.Stdin, error(nil)
+	if file == Stdin {
+		file = "stdin"
+	} else if f, err = os.Open(file); err != nil {
 		return nil, Unreadable(file, err)
 	}
 	raw := bufio.NewReaderSize(f, 64<<10)
@@ -40,7 +47,31 @@ func Open(file string) (*Stream, error) {
 		_ = f.Close() // it was only read
 		return nil, Unreadable(file, err)
 	}
-	return &Stream{bufio.NewReaderSize(Text(content), headSize), f, file}, nil
+	s := &Stream{Reader: bufio.NewReaderSize(Text(content), headSize), Closer: f, File: file}
+	if f == os.Stdin || !IsFile(file) {
+		head, _ := s.Peek(headSize) // as in Head
+		if len(head) == headSize {
+			head = head[:bytes.LastIndexByte(head, '\n')+1]
+		}
+		s.start = append([]byte{}, head...)
+	}
+	return s, nil
+}
+
+// IsFile reports whether a name stands for something that can be read twice, which a pipe cannot.
+func IsFile(name string) bool {
+	info, err := os.Stat(name)
+	return name != Stdin && err == nil && info.Mode().IsRegular()
+}
+
+// Again returns a second stream of the same text. Of a pipe it has only the first mebibyte: more
+// would have to be kept in a file, and a log may hold tokens.
+func (s *Stream) Again() (*Stream, error) {
+	if s.start == nil {
+		return Open(s.File)
+	}
+	text := bytes.NewReader(s.start)
+	return &Stream{Reader: bufio.NewReaderSize(text, headSize), Closer: io.NopCloser(text), File: s.File, start: s.start}, nil
 }
 
 // Head returns the start of the stream, without the space before it, and consumes nothing.

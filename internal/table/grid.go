@@ -1,197 +1,226 @@
 package table
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/csv"
-	"errors"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
 
-	"tensile/internal/input"
+	"github.com/cespare/xxhash/v2"
 
-	"github.com/tidwall/gjson"
-	"github.com/xuri/excelize/v2"
-	"golang.org/x/text/runes"
-	"golang.org/x/text/transform"
+	"tensile/internal/input"
 )
+
+// A header is the columns of a table.
+type header struct {
+	columns []*column
+	payload int      // the column that holds an event's data as JSON, or -1
+	twins   [][2]int // columns of one name
+}
+
+// headerIn returns the header that a record is, or nil.
+func (f *file) headerIn(record []string) *header {
+	h := new(header)
+	for _, text := range record {
+		h.columns = append(h.columns, f.column(text))
+	}
+	named := func(name string) int {
+		return slices.IndexFunc(record, func(text string) bool { return strings.EqualFold(text, name) })
+	}
+	has := func(field Field) bool {
+		return slices.ContainsFunc(h.columns, func(c *column) bool { return c.rank > 0 && c.field == field })
+	}
+	h.payload = named(payloadKey)
+	if isEnvelope := h.payload >= 0 && named("type") >= 0; !isEnvelope && !f.Recognises(has) {
+		return nil
+	}
+	first := map[[2]int]int{}
+	for i, c := range h.columns {
+		name := [2]int{int(c.field), c.rank}
+		if twin, seen := first[name]; seen && c.rank > 0 {
+			h.twins = append(h.twins, [2]int{twin, i})
+		}
+		first[name] = i
+	}
+	return h
+}
 
 // A grid reads records that are rows of cells under a header.
 type grid struct {
 	*file
-	header  []string
-	columns []match
-	payload int // the column that holds an event's data as JSON, or -1
+	*header             // nil until one has been found
+	place   input.Place // of the current record
+	hidden  bool
+	objects *objects // for the payload
+
+	above      []string // the widest record before the header
+	abovePlace input.Place
+	rows       int // of data
+	short      int // rows of data with fewer cells than the header
+	endsShort  bool
 }
 
-// adopt takes a record for the header, if it is one.
-func (g *grid) adopt(record []string) bool {
-	var columns []match
-	g.row.reset(0)
-	payload := slices.IndexFunc(record, func(cell string) bool { return strings.EqualFold(cell, payloadKey) })
-	for _, cell := range record {
-		columns = append(columns, g.match(cell))
-		g.row.set(columns[len(columns)-1], "")
+func (g *grid) take(record []string) error {
+	if g.header == nil {
+		return g.seekHeader(record)
 	}
-	isEnvelope := payload >= 0 && slices.ContainsFunc(record, func(cell string) bool { return strings.EqualFold(cell, "type") })
-	if !isEnvelope && !g.Recognises(g.row.Has) {
-		return false
-	}
-	g.header, g.columns, g.payload = slices.Clone(record), columns, payload
-	return true
-}
-
-var (
-	notePattern  = regexp.MustCompile(`(?i)^#|^\W*((grand |sub)?(totals?|sum|summe|gesamt|totaal|totale)|applied filters)\b`)
-	clockPattern = regexp.MustCompile(`\d:\d\d`)
-)
-
-// isNote reports whether a record is no data: empty, a lone remark, a comment or a total.
-func isNote(record []string) bool {
-	filled, isLabelled, hasTime := 0, false, false
-	for _, cell := range record {
-		if cell = strings.TrimSpace(cell); cell != "" {
-			isLabel := notePattern.MatchString(cell)
-			filled, isLabelled, hasTime = filled+1, isLabelled || isLabel, hasTime || !isLabel && clockPattern.MatchString(cell)
-		}
-	}
-	return filled <= 1 || isLabelled && !hasTime || strings.HasPrefix(record[0], "#")
-}
-
-// isDated reports whether a time of the row begins as a figure does, which is the quick sign of data.
-func (g *grid) isDated() bool {
-	return slices.ContainsFunc(g.Times, func(f Field) bool {
-		cell := g.row.cells[f]
-		return cell != "" && '0' <= cell[0] && cell[0] <= '9'
-	})
-}
-
-func (g *grid) take(line int, record []string) error {
-	if g.columns == nil {
-		g.adopt(record)
-		return nil
-	}
-	r := &g.row
-	r.reset(line)
-	for i, m := range g.columns {
-		if i < len(record) {
-			r.set(m, record[i])
-		} else {
-			r.set(m, "")
-		}
-	}
-	if g.payload >= 0 && g.payload < len(record) {
-		g.setFields(gjson.Parse(record[g.payload]))
-	}
-	if !g.isDated() && (isNote(record) || g.repeats(record)) {
-		return nil
-	}
-	if len(record) > len(g.columns) && strings.TrimSpace(strings.Join(record[len(g.columns):], "")) != "" {
-		r.Err = r.Place.Errorf("the row has %d cells and the header %d; quote any value that holds the separator", len(record), len(g.columns))
-	}
-	return g.visit(r)
-}
-
-// repeats reports whether a record is the header again, as in files that have been joined.
-func (g *grid) repeats(record []string) bool {
-	return slices.EqualFunc(record, g.header, func(a, b string) bool { return Key(a) == Key(b) })
-}
-
-func newCSV(in io.Reader, separator rune) *csv.Reader {
-	r := csv.NewReader(in)
-	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.ReuseRecord, r.TrimLeadingSpace = separator, -1, true, true, separator != '\t'
-	return r
-}
-
-// separator returns the one under which a header appears among the first rows, or 0.
-func (f *file) separator(head []byte) rune {
-	const titleRows = 100
-	for _, separator := range ",;\t|" {
-		r := newCSV(bytes.NewReader(head), separator)
-		for range titleRows {
-			if record, err := r.Read(); err != nil {
-				break
-			} else if (&grid{file: f}).adopt(record) {
-				return separator
+	g.fill(record)
+	if !g.isPlainlyData(record) {
+		switch kind := g.kindOf(record); kind {
+		case note:
+			return nil
+		case notice:
+			return g.place.Errorf("Power BI left rows out of this export; filter the table, and export it in parts")
+		case data:
+			if h := g.headerIn(record); h != nil {
+				g.adopt(h) // files have been joined
+				return nil
 			}
 		}
 	}
-	return 0
+	g.rows++
+	if g.endsShort = len(record) < len(g.columns); g.endsShort {
+		g.short++
+	}
+	if err := g.checkCells(record); err != nil {
+		g.row.Err = err
+	}
+	return g.visit(&g.row)
 }
 
-func (f *file) readCSV(in *input.Stream) error {
-	head, text := in.Head(), io.Reader(in)
-	if bytes.Count(head, []byte("\r")) > 2*bytes.Count(head, []byte("\n")) {
-		// Excel's CSV for Macintosh ends its lines with a carriage return.
-		mac := runes.Map(func(r rune) rune { return cmp.Or(map[rune]rune{'\r': '\n'}[r], r) })
-		head, text = mac.Bytes(head), transform.NewReader(in, mac)
+func (g *grid) seekHeader(record []string) error {
+	h := g.headerIn(record)
+	if h == nil {
+		if len(filled(record)) >= len(filled(g.above)) {
+			g.above, g.abovePlace = slices.Clone(record), g.place
+		}
+		return nil
 	}
-	separator := f.separator(head)
-	if separator == 0 {
-		return ErrUnrecognised
+	g.adopt(h)
+	if g.isData(g.above) {
+		return g.abovePlace.Errorf("this row of data lies above the header; move the header to the top")
 	}
-	f.comma = separator == ','
-	// The budget is renewed for each record, so that an open quote cannot take all of the memory.
-	budget := &io.LimitedReader{R: text}
-	g, r := grid{file: f}, newCSV(budget, separator)
-	for line := 0; ; {
-		budget.N = input.MaxLine
-		record, err := r.Read()
-		switch {
-		case budget.N == 0:
-			return input.Place{File: f.name, Line: line + 1}.Errorf("the row is longer than the limit of 64 MiB; check its quotes")
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return input.Cut(input.Place{File: f.name, Line: line + 1}, err)
+	return nil
+}
+
+func (g *grid) adopt(h *header) {
+	g.header = h
+	g.begin(g.place, g.hidden)
+}
+
+// fill makes a record the current row.
+func (g *grid) fill(record []string) {
+	r := &g.row
+	r.reset(g.place.Line)
+	for i, c := range g.columns {
+		text := cellAt(record, i)
+		if c.rank > 0 {
+			r.set(cell{text: text, column: c, index: i})
+		} else {
+			r.Rest += c.rest(xxhash.Sum64String(text))
 		}
-		line, _ = r.FieldPos(0)
-		if last := record[len(record)-1]; g.columns != nil && strings.Count(last, "\n") > 1 && strings.Count(last, string(separator)) >= 2*(len(g.columns)-1) {
-			return input.Place{File: f.name, Line: line}.Errorf("a quote opens here and swallows the rows after it; close it")
+	}
+	if payload := cellAt(record, g.payload); strings.HasPrefix(payload, "{") {
+		if g.objects == nil {
+			g.objects = newObjects(g.Layout)
 		}
-		if err := g.take(line, record); err != nil {
-			return err
-		}
+		g.objects.reset()
+		g.objects.add(g.place.Line, []byte(payload))
+		g.objects.parse()
+		g.objects.fill(r, 0)
 	}
 }
 
-// maxWorkbook bounds a workbook once it is unpacked. Excel's own limit of rows comes to less.
-const maxWorkbook = 2 << 30
-
-func (f *file) readWorkbook(in *input.Stream) error {
-	book, err := excelize.OpenReader(in, excelize.Options{UnzipSizeLimit: maxWorkbook})
-	if err != nil {
-		return input.Place{File: f.name}.Errorf("cannot read it as a workbook: %v", err)
+func cellAt(record []string, i int) string {
+	if i < 0 || i >= len(record) {
+		return ""
 	}
-	defer book.Close()
-	f.comma, err = true, ErrUnrecognised
-	for _, sheet := range book.GetSheetList() {
-		g := grid{file: f}
-		if sheetErr := g.readSheet(book, sheet); sheetErr != nil {
-			return sheetErr
-		} else if g.columns != nil {
-			err = nil
-		}
-	}
-	return err
+	return strings.TrimSpace(record[i])
 }
 
-func (g *grid) readSheet(book *excelize.File, sheet string) error {
-	rows, err := book.Rows(sheet)
-	if err != nil {
-		return input.Unreadable(g.name, err)
+func filled(record []string) []string {
+	return slices.DeleteFunc(slices.Clone(record), func(text string) bool { return strings.TrimSpace(text) == "" })
+}
+
+func (g *grid) checkCells(record []string) error {
+	if len(record) > len(g.columns) && len(filled(record[len(g.columns):])) > 0 {
+		return g.place.Errorf("the row has %d cells and the header %d; quote any value that holds the separator", len(record), len(g.columns))
 	}
-	defer rows.Close()
-	for line := 1; rows.Next(); line++ {
-		record, err := rows.Columns(excelize.Options{RawCellValue: true})
-		if err != nil {
-			return input.Unreadable(g.name, err)
-		}
-		if err := g.take(line, record); err != nil {
-			return err
+	for _, twins := range g.twins {
+		if cellAt(record, twins[0]) != cellAt(record, twins[1]) {
+			return Ambiguous{g.place.Errorf("two columns are named %s, and they differ; rename one", g.columns[twins[0]].header)}
 		}
 	}
 	return nil
+}
+
+// isCutShort reports whether the last row alone lacks cells.
+func (g *grid) isCutShort() bool { return g.endsShort && g.short == 1 && g.rows > 1 }
+
+// isPlainlyData is the quick test of the current row: one of its times begins as a figure does.
+func (g *grid) isPlainlyData(record []string) bool {
+	return len(record) > 1 && slices.ContainsFunc(g.Times, func(f Field) bool {
+		text := g.row.Text(f)
+		return text != "" && isDigit(rune(text[0]))
+	})
+}
+
+// isData reports whether a record has a time where the header has one, and is as wide as a row.
+func (g *grid) isData(record []string) bool {
+	const narrowest = 3
+	if len(filled(record)) < min(len(g.columns), narrowest) || strings.HasPrefix(record[0], "#") {
+		return false
+	}
+	for i, c := range g.columns {
+		if text := cellAt(record, i); c.rank > 0 && slices.Contains(g.Times, c.field) && (g.spellingOf(text) != nil || isFigure(text)) {
+			return true
+		}
+	}
+	return false
+}
+
+// A recordKind is what a record under a header is.
+type recordKind int
+
+const (
+	data   recordKind = iota // or what must be refused as that
+	note                     // an empty row, a remark, a comment or a total
+	notice                   // that the export is not whole
+)
+
+var (
+	totalLabel = regexp.MustCompile(`(?i)^\W*((grand |sub)?(totals?|sum)|summe|gesamt(summe|ergebnis)?|totaal|totale|totalt|summa|somme)\b`)
+	cutNotice  = regexp.MustCompile(`(?i)^exported data (exceeded|limited)|some data may have been omitted`)
+	filterNote = regexp.MustCompile(`(?i)^\W*(applied filters|angewendete filter|filtres appliqués|filtros aplicados)`)
+	// strayRow is a row with another separator than the file's.
+	strayRow = regexp.MustCompile(`[,;\t|][^,;\t|]*\d:\d\d[^,;\t|]*([,;\t|]|$)|^\d.*\d:\d\d`)
+)
+
+// kindOf tells a note from data. Whatever has a figure or a time in its place is data, unless it is
+// nothing but a total.
+func (g *grid) kindOf(record []string) recordKind {
+	cells := filled(record)
+	isValue := func(c cell) bool { return isFigure(c.text) || g.spellingOf(c.text) != nil }
+	switch texts := slices.DeleteFunc(slices.Clone(cells), func(text string) bool { return isFigure(strings.TrimSpace(text)) }); {
+	case len(cells) == 0:
+		return note
+	case len(texts) == 1 && totalLabel.MatchString(texts[0]) && (len(cells) == 1 || g.mayBeTotal(texts[0])):
+		return note
+	case slices.ContainsFunc(g.row.cells, isValue):
+		return data
+	case cutNotice.MatchString(cells[0]):
+		return notice
+	case strings.HasPrefix(cells[0], "#"), filterNote.MatchString(cells[0]):
+		return note
+	case len(cells) == 1 && !strayRow.MatchString(cells[0]):
+		return note
+	}
+	return data
+}
+
+// mayBeTotal reports whether a label is a word for a total and no more, or stands where no name can.
+// An item may be called "Total sales".
+func (g *grid) mayBeTotal(label string) bool {
+	label = strings.TrimSpace(label)
+	isTime := func(f Field) bool { return g.row.Text(f) == label }
+	return strings.TrimRight(label, ": ") == totalLabel.FindString(label) || slices.ContainsFunc(g.Times, isTime)
 }

@@ -1,104 +1,127 @@
 package table
 
 import (
-	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
+	"iter"
+	"runtime"
+	"slices"
 
 	"tensile/internal/input"
-
-	"github.com/tidwall/gjson"
 )
 
-// payloadKey holds the fields of a CloudEvent, as an object or as JSON text.
-const payloadKey = "data"
+// A source yields the text of each JSON object with its line, and sets err after the last.
+type source func(err *error) iter.Seq2[int, []byte]
 
-func (f *file) setFields(object gjson.Result) {
-	object.ForEach(func(key, value gjson.Result) bool {
-		switch {
-		case key.Str == payloadKey && value.Type == gjson.String:
-			f.setFields(gjson.Parse(value.Str))
-		case key.Str == payloadKey:
-			f.setFields(value)
-		case value.Type == gjson.String:
-			f.row.set(f.match(key.Str), value.Str)
-		case value.Type == gjson.Null:
-			f.row.set(f.match(key.Str), "")
-		default:
-			f.row.set(f.match(key.Str), value.Raw)
-		}
-		return true
-	})
-}
-
-// objects takes the JSON objects of a file. A stream may mix in others, which are passed over.
-type objects struct {
-	*file
-	found bool
-	early []Row // that were broken, before any was recognised
-}
-
-func (o *objects) take(line int, text []byte) error {
-	const patience = 10_000 // lines
-	r := &o.row
-	r.reset(line)
-	if text = bytes.TrimSuffix(bytes.TrimSpace(text), []byte(",")); len(text) == 0 {
-		return nil
-	}
-	if text[0] == '{' && gjson.ValidBytes(text) {
-		o.setFields(gjson.ParseBytes(text))
-	} else {
-		r.Err, r.Raw = r.Place.Errorf("the line is not a whole JSON object"), string(text)
-	}
-	switch {
-	case r.Err == nil && o.Recognises(r.Has):
-		for i := range o.early {
-			if err := o.visit(&o.early[i]); err != nil {
-				return err
+// elementsOf yields the elements of one array, or of several that were joined. Their places in the
+// file stand for lines.
+func elementsOf(in *input.Stream) source {
+	return func(err *error) iter.Seq2[int, []byte] {
+		return func(yield func(int, []byte) bool) {
+			decoder := json.NewDecoder(in)
+			var text json.RawMessage
+			for n, isOpen := 1, false; ; {
+				var cause error
+				if isOpen && decoder.More() {
+					if cause = decoder.Decode(&text); cause == nil && !yield(n, text) {
+						return
+					}
+					n++
+				} else if _, cause = decoder.Token(); errors.Is(cause, io.EOF) && !isOpen {
+					return
+				} else {
+					isOpen = !isOpen
+				}
+				if cause != nil {
+					*err = input.Cut(input.Place{File: in.File, Line: max(n-1, 1)}, cause)
+					return
+				}
 			}
 		}
-		o.found, o.early = true, nil
-	case !o.found && line > patience:
-		return ErrUnrecognised
-	case !o.found && r.Err != nil:
-		o.early = append(o.early, Row{Place: r.Place, Err: r.Err, Raw: r.Raw})
-		return nil
-	case !o.found:
-		return nil
 	}
-	return o.visit(r)
 }
 
-func (o *objects) close(err error) error {
-	if !o.found && err == nil {
+// A batch is objects that are being parsed on another core.
+type batch struct {
+	*objects
+	parsed chan struct{}
+}
+
+// readJSON parses batches on all cores, and visits their rows in order.
+func (f *file) readJSON(lines source) (err error) {
+	const batchSize = 256 << 10
+	f.begin(input.Place{File: f.name}, false)
+	s := stream{file: f}
+	var queue []batch
+	next := newObjects(f.Layout)
+	start := func() {
+		b := batch{next, make(chan struct{})}
+		queue = append(queue, b)
+		go func() {
+			b.parse()
+			close(b.parsed)
+		}()
+	}
+	for line, text := range lines(&err) {
+		if next.add(line, text); len(next.text) < batchSize {
+			continue
+		}
+		start()
+		if len(queue) <= 2*runtime.GOMAXPROCS(0) && len(next.text) < 2*batchSize {
+			next = newObjects(f.Layout)
+			continue
+		}
+		if err := s.take(queue[0]); err != nil {
+			return err
+		}
+		next, queue = queue[0].objects, queue[1:]
+		next.reset()
+	}
+	start()
+	for _, b := range queue {
+		if err := s.take(b); err != nil {
+			return err
+		}
+	}
+	if !s.isKnown && err == nil {
 		return ErrUnrecognised
 	}
 	return err
 }
 
-func (f *file) readJSONLines(in *input.Stream) (err error) {
-	f.isTyped = true
-	o := objects{file: f}
-	for line, text := range in.Lines(&err) {
-		if err := o.take(line, text); err != nil {
-			return err
-		}
-	}
-	return o.close(err)
+// A stream holds its rows back until one of them shows that the file is of the layout.
+type stream struct {
+	*file
+	isKnown bool
+	early   []Row
 }
 
-// readJSONArray numbers the rows by their place in the array.
-func (f *file) readJSONArray(in *input.Stream) error {
-	f.isTyped = true
-	o, decoder := objects{file: f}, json.NewDecoder(in)
-	_, _ = decoder.Token() // the bracket has been seen
-	var text json.RawMessage
-	for n := 1; decoder.More(); n++ {
-		if err := decoder.Decode(&text); err != nil {
-			return input.Cut(input.Place{File: f.name, Line: n}, err)
+func (s *stream) take(b batch) error {
+	const patience = 10_000 // rows
+	<-b.parsed
+	r := &s.row
+	for i := range b.records {
+		r.reset(b.records[i].line)
+		b.fill(r, i)
+		if !s.isKnown && !s.Recognises(r.Has) {
+			if len(s.early) == patience {
+				return ErrUnrecognised
+			}
+			held := *r
+			held.cells = slices.Clone(r.cells)
+			s.early = append(s.early, held)
+			continue
 		}
-		if err := o.take(n, text); err != nil {
+		for i := range s.early {
+			if err := s.visit(&s.early[i]); err != nil {
+				return err
+			}
+		}
+		s.isKnown, s.early = true, nil
+		if err := s.visit(r); err != nil {
 			return err
 		}
 	}
-	return o.close(nil)
+	return nil
 }

@@ -1,20 +1,17 @@
 // Package table reads rows as people and their tools save them: CSV with any usual separator, JSON
 // lines, a JSON array or a workbook, with titles, totals and empty rows around the data. Columns are
-// found by name. A figure or date that could be read two ways is settled by the rest of the file, or
-// else refused.
+// found by name. A cell is accepted only if all of its text is accounted for. A figure or date that
+// could be read two ways is settled by the rest of the file, or else refused.
 package table
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
-	"fmt"
 	"regexp"
-	"slices"
-	"strings"
-	"unicode"
+	"time"
 
 	"tensile/internal/input"
-	"tensile/internal/words"
 )
 
 // A Field is one column that a reader knows, by its index in the Layout.
@@ -24,8 +21,10 @@ type Field int
 type Layout struct {
 	// Names holds the headers of each field, the likeliest first, in lower-case letters, digits and %.
 	Names [][]string
-	// Times are the fields of which every row of data has one.
+	// Times are the fields that date a row.
 	Times []Field
+	// Figures are the fields that hold numbers. Only they tell a file's decimal mark.
+	Figures []Field
 	// Recognises reports whether a header has the fields that make it one.
 	Recognises func(has func(Field) bool) bool
 }
@@ -38,116 +37,107 @@ type Ambiguous struct{ error }
 
 func (a Ambiguous) Unwrap() error { return a.error }
 
-// A Row is one record. It is valid until the next.
-type Row struct {
-	Place input.Place
-	Err   error  // why the record could not be read, if it could not
-	Raw   string // the line of JSON that Err is about
+// A Table is the rows under one header: a file, a sheet, or one of several files that were joined.
+type Table struct {
+	Place  input.Place
+	Hidden bool // it is a sheet that the user does not see
+	// Resolution is the finest unit in which the times read so far were written.
+	Resolution time.Duration
 
-	cells []string
-	rank  []int // of the header that each field was found under, from 1; 0 if it is absent
-	file  *file
+	clocks map[Field]*sequence
 }
 
-// Has reports whether the row has a column for the field, even an empty one.
-func (r *Row) Has(f Field) bool { return r.rank[f] > 0 }
-
-// Text returns a cell.
-func (r *Row) Text(f Field) string { return r.cells[f] }
-
-// Errorf reports a fault in a cell.
-func (r *Row) Errorf(f Field, format string, args ...any) error {
-	return r.Place.Errorf("%s: %s", r.file.header(f, r.rank[f]), fmt.Sprintf(format, args...))
-}
-
-// A file is one table that is being read.
+// A file is one file that is being read.
 type file struct {
 	*Layout
 	*Conventions
-	name    string
-	known   map[string]match // by header, as the file spells it
-	spelt   map[match]string
-	isTyped bool // its figures have a decimal point whatever the locale
-	comma   bool // commas part its cells
-	decimal byte
-	order   DateOrder
-	row     Row
-	visit   func(*Row) error
-}
+	name   string
+	again  func() (*input.Stream, error)
+	row    Row
+	visit  func(*Row) error
+	tables []*Table
+	headers
 
-// A match is the field that a header stands for. Its rank is 0 if there is none.
-type match struct {
-	field Field
-	rank  int
+	epoch     time.Time // of a workbook's dates
+	spellings map[string]*spelling
+	orders    orders // that its dates allow
+	shown     []byte // the decimal marks that its figures have shown
+	assumed   byte   // the mark by which a two-way figure has been read, or 0
+	folds     map[fold]*sequence
 }
 
 // Read shows visit each row of a stream, and stops at its first error.
 func (l *Layout) Read(in *input.Stream, conventions *Conventions, visit func(*Row) error) error {
-	f := &file{Layout: l, Conventions: conventions, name: in.File, known: map[string]match{}, spelt: map[match]string{}, visit: visit}
-	f.row = Row{Place: input.Place{File: in.File}, cells: make([]string, len(l.Names)), rank: make([]int, len(l.Names)), file: f}
+	f := &file{
+		Layout:      l,
+		Conventions: conventions,
+		name:        in.File,
+		again:       in.Again,
+		visit:       visit,
+		headers:     newHeaders(l),
+		epoch:       epoch1900,
+		spellings:   map[string]*spelling{},
+		orders:      anyOrder,
+	}
+	f.row = Row{cells: make([]cell, len(l.Names)), file: f}
+
+	var err error
 	switch head := in.Head(); {
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
-		return f.readWorkbook(in)
+		err = f.readWorkbook(in)
 	case bytes.HasPrefix(head, []byte("{")):
-		return f.readJSONLines(in)
+		err = f.readJSON(in.Lines)
 	case jsonArray.Match(head[:min(len(head), 100)]):
-		return f.readJSONArray(in)
+		err = f.readJSON(elementsOf(in))
+	case bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
+		err = input.Place{File: f.name}.Errorf("this is an .xls workbook, or one that is encrypted or has a sensitivity label; save it as CSV")
+	case len(head) > 4 && head[0] != 0 && head[1] == 0 && head[2] != 0 && head[3] == 0:
+		err = input.Place{File: f.name}.Errorf("the file is in UTF-16 with no byte order mark; save it as UTF-8")
 	default:
-		return f.readCSV(in)
+		err = f.readCSV(in)
 	}
+	return cmp.Or(err, f.checkRepeatedHour())
 }
 
 var jsonArray = regexp.MustCompile(`^\[\s*\{`)
 
-// Key reduces a header to what identifies it.
-func Key(header string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '%' {
-			return unicode.ToLower(r)
+// begin starts the table that the next rows belong to.
+func (f *file) begin(at input.Place, hidden bool) {
+	f.row.Place = at
+	f.row.Table = &Table{Place: at, Hidden: hidden, Resolution: time.Minute, clocks: map[Field]*sequence{}}
+	f.tables = append(f.tables, f.row.Table)
+}
+
+var errEnough = errors.New("enough has been seen")
+
+// survey shows the rows of a stream to look, until that has seen enough. It reports whether the stream
+// has a table of the layout. A fault in it is reported when it is read in earnest.
+func (l *Layout) survey(open func() (*input.Stream, error), look func(*Row) (enough bool)) bool {
+	in, err := open()
+	if err != nil {
+		return false
+	}
+	defer in.Close()
+	err = l.Read(in, new(Conventions), func(r *Row) error {
+		if r.Err == nil && look(r) {
+			return errEnough
 		}
-		return -1
-	}, header)
+		return nil
+	})
+	return err == nil || errors.Is(err, errEnough)
 }
 
-// qualifier is what Power BI and Eventhouse put around a column's name: Table[Name], data.name, Sum of Name.
-var qualifier = regexp.MustCompile(`(?i)^(?:[^\[\]]+\[|data[._]|sum of )`)
-
-func (f *file) match(header string) match {
-	const mostKnown = 10_000
-	m, known := f.known[header]
-	if known {
-		return m
-	}
-	for _, key := range []string{Key(qualifier.ReplaceAllString(header, "")), Key(header)} {
-		for field, names := range f.Names {
-			if i := slices.Index(names, key); i >= 0 {
-				m = match{Field(field), i + 1}
-			}
+// opener opens a file for a survey, which must not use up a pipe.
+func opener(name string) func() (*input.Stream, error) {
+	return func() (*input.Stream, error) {
+		if !input.IsFile(name) {
+			return nil, errors.ErrUnsupported
 		}
-	}
-	if header = strings.Clone(header); len(f.known) < mostKnown {
-		f.known[header], f.spelt[m] = m, header
-	}
-	return m
-}
-
-func (f *file) header(field Field, rank int) string {
-	if rank == 0 {
-		return f.Names[field][0]
-	}
-	return words.Clip(strings.TrimSpace(f.spelt[match{field, rank}]), 60)
-}
-
-// set fills a field, unless the row has it under a likelier header.
-func (r *Row) set(m match, text string) {
-	if m.rank > 0 && (r.rank[m.field] == 0 || m.rank <= r.rank[m.field]) {
-		r.cells[m.field], r.rank[m.field] = strings.TrimSpace(text), m.rank
+		return input.Open(name)
 	}
 }
 
-func (r *Row) reset(line int) {
-	clear(r.cells)
-	clear(r.rank)
-	r.Place.Line, r.Err = line, nil
-	r.Raw = ""
+// IsIn reports whether a file has a table of the layout.
+func (l *Layout) IsIn(name string) bool {
+	return l.survey(opener(name), func(*Row) bool { return true })
 }

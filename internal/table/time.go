@@ -2,147 +2,215 @@ package table
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/araddon/dateparse"
-
 	"tensile/internal/words"
 )
 
-// A DateOrder says whether 3/2/2026 is in February or in March.
-type DateOrder string
-
-// The orders.
-const (
-	DayFirst   DateOrder = "dmy"
-	MonthFirst DateOrder = "mdy"
-)
-
-// Choices lists the orders.
-func (DateOrder) Choices() []string { return []string{string(DayFirst), string(MonthFirst)} }
-
-// Local is the location of a time that states no zone. It reads as UTC.
+// Local is the location of a time whose zone is not known. It reads as UTC.
 var Local = time.FixedZone("local", 0)
 
-var (
-	numericDate = regexp.MustCompile(`^(\d{1,2})([-/.]) ?(\d{1,2})[-/.] ?(\d{4}|\d\d)(?:[, T]+|$)`)
-	namedZone   = regexp.MustCompile(`\b[A-Z]{3,4}T\b|\b[A-FH-Z][A-Z]T\b`)
-	clockTidier = strings.NewReplacer("\u202f", " ", "\u00a0", " ", "a.m.", "AM", "p.m.", "PM", " am", " AM", " pm", " PM")
-	commaMillis = regexp.MustCompile(`(:\d\d),(\d+)`)
+// Time reads a cell that holds a date and a time of day. One that states no zone is in that of the
+// conventions, or else in Local.
+func (r *Row) Time(f Field) (time.Time, error) { return r.instant(f, r.cells[f].isUTC()) }
+
+// UTC is Time for a cell that is in UTC unless it says otherwise.
+func (r *Row) UTC(f Field) (time.Time, error) { return r.instant(f, true) }
+
+func (c *cell) isUTC() bool { return c.column != nil && c.column.isUTC }
+
+// Date reads the day of a cell, as its midnight in UTC.
+func (r *Row) Date(f Field) (time.Time, error) {
+	t, _, err := r.written(f)
+	return time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC), err
+}
+
+func (r *Row) instant(f Field, isUTC bool) (time.Time, error) {
+	t, unit, err := r.written(f)
+	switch {
+	case err != nil:
+		return time.Time{}, err
+	case unit == wholeDay:
+		return time.Time{}, r.Errorf(f, "%s is not a date with a time of day; %s", words.Quote(r.Text(f)), example)
+	case t.Location() != Local:
+	case isUTC:
+		t = t.UTC()
+	case r.file.Zone != nil:
+		t, err = r.inZone(f, t)
+	default:
+		r.Table.sequence(f).add(t, r.Place.Line)
+	}
+	if !slices.Contains(r.file.Times, f) {
+		return t, err
+	}
+	if t.Nanosecond() != 0 {
+		unit = time.Millisecond
+	}
+	r.Table.Resolution = min(r.Table.Resolution, unit)
+	if t.Location() == Local {
+		r.file.local = cmp.Or(r.file.local, r.Place)
+	} else {
+		r.file.zoned = cmp.Or(r.file.zoned, r.Place)
+	}
+	return t, err
+}
+
+const (
+	example  = "write one such as 2026-03-02T09:00:00Z"
+	wholeDay = 24 * time.Hour
 )
 
-// Time reads a cell that holds a date and a time of day.
-func (r *Row) Time(f Field) (time.Time, error) {
-	text := r.cells[f]
-	if t, err := time.Parse(time.RFC3339, text); err == nil {
-		return t, nil
-	}
-	if t, err := time.ParseInLocation(time.DateTime, text, Local); err == nil {
-		return t, nil
-	}
-	if !strings.Contains(text, ":") {
-		return r.serialTime(f)
-	}
-	spelt := commaMillis.ReplaceAllString(clockTidier.Replace(text), "$1.$2")
-	if date := numericDate.FindStringSubmatch(spelt); date != nil {
-		order := orderOf(date)
-		if order == "" && date[1] != date[3] {
-			if order = r.file.dateOrder(); order == "" {
-				return time.Time{}, Ambiguous{r.Errorf(f, "%s could have the day or the month first, and no other date tells; pass --dates dmy or --dates mdy", words.Quote(text))}
-			}
-		}
-		spelt = isoDate(date, order) + " " + spelt[len(date[0]):]
-	}
-	t, err := dateparse.ParseIn(spelt, Local)
-	switch _, offset := t.Zone(); {
-	case err != nil || t.Year() < firstYear:
-		return t, r.Errorf(f, "%s is not a date and time; write one such as 2026-03-02T09:00:00Z", words.Quote(text))
-	case offset == 0 && namedZone.MatchString(spelt):
-		return t, r.Errorf(f, "%s names its zone by letters, which can mean several; write the offset, as in +01:00", words.Quote(text))
-	}
-	return t, nil
-}
-
-const firstYear = 2000
-
-// serialTime reads Excel's days since 1900, or Unix time in any unit.
-func (r *Row) serialTime(f Field) (time.Time, error) {
-	const firstDay, lastDay, firstSecond = 36526, 73051, 946684800
-	x, err := r.Number(f)
-	if err == nil && x >= firstDay && x < lastDay {
-		return time.Date(1899, 12, 30, 0, 0, 0, 0, Local).Add(time.Duration(math.Round(x*86400e3)) * time.Millisecond), nil
-	}
-	for unit := 1.0; err == nil && unit <= 1e9; unit *= 1000 {
-		if seconds := x / unit; seconds >= firstSecond && seconds < 5*firstSecond {
-			return time.UnixMicro(int64(math.Round(seconds * 1e6))).UTC(), nil
+// written returns a time as its cell has it, in Local if that states no zone, and whether it is
+// written to the day, the minute or the second.
+func (r *Row) written(f Field) (t time.Time, unit time.Duration, err error) {
+	const firstYear, lastYear = 1970, 2200
+	text := r.Text(f)
+	t, ok := rfc3339(text)
+	unit = time.Second
+	if !ok {
+		if s := r.file.spellingOf(text); s != nil {
+			t, err = r.spelt(f, s)
+			unit = s.unit()
+		} else {
+			t = r.counted(f)
 		}
 	}
-	return time.Time{}, r.Errorf(f, "%s is not a date with a time of day; write one such as 2026-03-02T09:00:00Z", words.Quote(r.cells[f]))
+	if err == nil && (t.Year() < firstYear || t.Year() > lastYear) {
+		err = r.Errorf(f, "%s is not a date and time; %s", words.Quote(text), example)
+	}
+	return t, unit, err
 }
 
-// orderOf returns the order that a date must have, if it tells. No locale puts the month first with dots.
-func orderOf(date []string) DateOrder {
-	first, _ := strconv.Atoi(date[1])
-	second, _ := strconv.Atoi(date[3])
+func rfc3339(text string) (time.Time, bool) {
+	const shortest = len("2006-01-02T15:04:05Z")
+	if len(text) < shortest || text[10] != 'T' || text[len(text)-1] != 'Z' {
+		return time.Time{}, false
+	}
+	t, err := time.Parse(time.RFC3339, text)
+	return t, err == nil
+}
+
+func (s *spelling) unit() time.Duration {
 	switch {
-	case second > 12:
-		return MonthFirst
-	case first > 12 || date[2] == ".":
-		return DayFirst
+	case s.hour.isEmpty():
+		return wholeDay
+	case s.seconds.isEmpty():
+		return time.Minute
 	}
-	return ""
+	return time.Second
 }
 
-func isoDate(date []string, order DateOrder) string {
-	day, month, year := date[1], date[3], date[4]
-	if order == MonthFirst {
-		day, month = month, day
+// spelt reads a cell of a known spelling. It returns the zero time if there is no such time.
+func (r *Row) spelt(f Field, s *spelling) (time.Time, error) {
+	text := r.Text(f)
+	if s.letters != "" {
+		return time.Time{}, r.Errorf(f, "%s names its zone by letters, which can mean several; write the offset, as in +01:00", words.Quote(text))
 	}
-	return fmt.Sprintf("%s-%02s-%02s", "20"[:4-len(year)]+year, month, day)
+	order, err := r.order(f, s)
+	if err != nil {
+		return time.Time{}, err
+	}
+	day, isDay := s.date(text, order)
+	sinceMidnight, isClock := s.clock(text)
+	east, isOffset := s.offset(text)
+	switch t := day.Add(sinceMidnight); {
+	case !isDay || !isClock || !isOffset:
+		return time.Time{}, nil
+	case s.isZoned:
+		return t.Add(-east).UTC(), nil
+	default:
+		return t, nil
+	}
 }
 
-// dateOrder settles the order by the other dates of the file, or else of the other files.
-func (f *file) dateOrder() DateOrder {
-	f.order = cmp.Or(f.order, f.Dates)
-	for _, name := range append([]string{f.name}, f.Files...) {
-		if f.order == "" {
-			f.survey(name, func(cells []string) bool {
-				f.order = orderIn(cells)
-				return f.order != ""
-			})
-		}
+// date returns the midnight, in Local, that begins the day of a text, and whether that day exists.
+func (s *spelling) date(text string, order orders) (time.Time, bool) {
+	year, month, day := s.year, s.month, s.day
+	switch order {
+	case dayFirst:
+		day, month, year = s.first, s.second, s.third
+	case monthFirst:
+		month, day, year = s.first, s.second, s.third
+	case yearFirst:
+		year, month, day = s.first, s.second, s.third
 	}
-	return f.order
+	y, m, d := year.in(text), cmp.Or(s.named, time.Month(month.in(text))), day.in(text)
+	if digits := year.to - year.from; digits < 4 {
+		// A short year stands for one in which Power BI can have run.
+		const earliest, latest = 15, 59
+		if y < earliest || y > latest {
+			return time.Time{}, false
+		}
+		y += 2000
+	}
+	t := time.Date(y, m, d, 0, 0, 0, 0, Local)
+	return t, t.Day() == d && time.January <= m && m <= time.December
 }
 
-// orderIn looks for a date that tells, or for two that are a day apart in one order only. The times
-// of one row belong to one operation, so they are not a month apart.
-func orderIn(cells []string) DateOrder {
-	var previous []string
-	for _, cell := range cells {
-		date := numericDate.FindStringSubmatch(cell)
-		if date == nil {
-			continue
-		}
-		if order := orderOf(date); order != "" {
-			return order
-		}
-		for _, order := range []DateOrder{DayFirst, MonthFirst} {
-			if previous != nil && dayOf(date, order).Sub(dayOf(previous, order)).Abs() == 24*time.Hour {
-				return order
-			}
-		}
-		previous = date
+func (s *spelling) clock(text string) (time.Duration, bool) {
+	hour, minute, second := s.hour.in(text), s.minute.in(text), s.seconds.in(text)
+	exists := hour < 24 && minute < 60 && second < 60 && (!s.am || hour <= 12)
+	switch {
+	case s.am && hour == 12:
+		hour = 0
+	case s.pm && hour < 12:
+		hour += 12
 	}
-	return ""
+	nanos := s.fraction.in(text)
+	for range 9 - (s.fraction.to - s.fraction.from) {
+		nanos *= 10
+	}
+	return time.Duration(3600*hour+60*minute+second)*time.Second + time.Duration(nanos), exists
 }
 
-func dayOf(date []string, order DateOrder) time.Time {
-	day, _ := time.Parse(time.DateOnly, isoDate(date, order)) // one that does not exist is near no other
-	return day
+func (s *spelling) offset(text string) (east time.Duration, exists bool) {
+	const furthest = 14
+	hour, minute := s.zoneHour.in(text), s.zoneMinute.in(text)
+	east = time.Duration(60*hour+minute) * time.Minute
+	if s.isWest {
+		east = -east
+	}
+	return east, hour <= furthest && minute < 60
+}
+
+// The days from which workbooks count.
+var (
+	epoch1900 = time.Date(1899, 12, 30, 0, 0, 0, 0, Local)
+	epoch1904 = time.Date(1904, 1, 1, 0, 0, 0, 0, Local)
+)
+
+// dotNetDate is how Windows PowerShell writes a time in JSON: milliseconds in UTC, and perhaps a zone.
+var dotNetDate = regexp.MustCompile(`^\\?/Date\((\d{12,13})([-+]\d{4})?\)\\?/$`)
+
+// counted reads a time that is a number: Excel's days, or Unix time in any unit. It returns the zero
+// time for anything else. The ranges leave out numbers that are dates without their marks.
+func (r *Row) counted(f Field) time.Time {
+	const firstDay, lastDay, firstSecond, lastSecond = 35064, 73051, 946684800, 2e9
+	text := r.Text(f)
+	if !isFigure(text) {
+		if found := dotNetDate.FindStringSubmatch(text); found != nil {
+			millis, _ := strconv.ParseInt(found[1], 10, 64)
+			return time.UnixMilli(millis).UTC()
+		}
+		return time.Time{}
+	}
+	x, err := r.Number(f)
+	// Excel saves a long number as text such as 1.77E+12, which has lost the time.
+	if err != nil || strings.ContainsAny(text, "eE") && len(text) < len("1.234567890E+12") && !r.isTyped(f) {
+		return time.Time{}
+	}
+	if x >= firstDay && x < lastDay {
+		return r.file.epoch.Add(time.Duration(math.Round(x*86400e3)) * time.Millisecond)
+	}
+	for unit := 1.0; unit <= 1e9; unit *= 1000 {
+		if seconds := x / unit; seconds >= firstSecond && seconds < lastSecond {
+			return time.UnixMicro(int64(math.Round(seconds * 1e6))).UTC()
+		}
+	}
+	return time.Time{}
 }

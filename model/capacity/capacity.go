@@ -1,6 +1,7 @@
 // Package capacity is how a Fabric capacity smooths compute, runs into debt and throttles. Capacity
 // holds the rules, one timepoint at a time; Live puts a clock and admission around them, and Replay
-// plays a known load. None of it has been compared with a complete export of a real capacity.
+// plays a known load. Smoothing, the three percentages and a resize match a real capacity's own
+// figures. Carryforward and the start of throttling follow Microsoft's documentation only.
 package capacity
 
 import (

@@ -24,6 +24,11 @@ func (b *Booking) Kind() Kind {
 	return Interactive
 }
 
+// Take books so many times a booking, over its recorded length or else over that of the rules.
+func (c *Capacity) Take(b *Booking, times CUSeconds) {
+	c.Book(b.Kind(), times*b.Amount, cmp.Or(int(b.Length), c.Length(b.Kind(), b.Amount)))
+}
+
 // A Load is bookings summed by timepoint, so that it replays quickly on any capacity.
 type Load struct {
 	Recurs   bool        // it is one period of an endless series
@@ -140,7 +145,7 @@ func (p *Replay) book(c *Capacity, l *Load, at, next int) int {
 	}
 	for ; next < len(l.others) && int(l.others[next].At) <= at; next++ {
 		if b := &l.others[next]; int(b.At) == at {
-			c.Book(b.Kind(), scale*b.Amount, cmp.Or(int(b.Length), c.Length(b.Kind(), b.Amount)))
+			c.Take(b, scale)
 		}
 	}
 	return next

@@ -9,7 +9,9 @@ const (
 	kind
 	cuSeconds
 	cuMillis
-	share // of one timepoint; only its spelling is of use
+	share // of one timepoint
+	baseShare
+	duration
 	windowStart
 	windowEnd
 	billing
@@ -36,17 +38,22 @@ const (
 	percent60m
 	percent24h
 	chartLimit
+	day
 	dailyCount
+	rejectedCount
+	users
 )
 
 var layout = &table.Layout{
 	Names: [][]string{
-		end:               {"end", "endtime", "endutc", "operationendtime", "consumptionstarttime", "timestamp", "time", "datetime"},
+		end:               {"end", "endtime", "operationendtime", "consumptionstarttime", "timestamp", "time", "datetime", "timegenerated"},
 		start:             {"start", "starttime", "operationstarttime"},
 		kind:              {"kind", "utilizationtype", "utilisationtype", "operationtype"},
 		cuSeconds:         {"cuseconds", "totalcus", "totalcuseconds", "cus", "cusec"},
 		cuMillis:          {"capacityunitms"},
 		share:             {"timepointcus"},
+		baseShare:         {"%ofbasecapacity"},
+		duration:          {"durations", "durationinsec"},
 		windowStart:       {"smoothingstart", "windowstarttime"},
 		windowEnd:         {"smoothingend", "windowendtime"},
 		billing:           {"billingtype", "releasetype"},
@@ -55,9 +62,9 @@ var layout = &table.Layout{
 		eventID:           {"id"},
 		operationID:       {"operationid"},
 		operation:         {"operation", "operationname"},
-		item:              {"itemname", "item", "artifactname"},
+		item:              {"itemname", "item", "artifactname", "itemid"},
 		itemKind:          {"itemkind", "artifactkind"},
-		workspace:         {"workspace", "workspacename"},
+		workspace:         {"workspace", "workspacename", "workspaceid"},
 		user:              {"user"},
 		capacityID:        {"capacityid"},
 		capacityName:      {"capacityname", "capacity"},
@@ -74,8 +81,15 @@ var layout = &table.Layout{
 		percent24h:        {"backgroundrejectionthresholdpercentage", "backgroundrejectionpercentage"},
 		chartLimit:        {"100%incus", "background%"},
 		dailyCount:        {"operationcount"},
+		day:               {"date"},
+		rejectedCount:     {"rejectedcount", "rejectedoperationcount"},
+		users:             {"users"},
 	},
-	Times:      []table.Field{end, windowStart, timepoint},
+	Times: []table.Field{end, windowStart, timepoint, day},
+	Figures: []table.Field{
+		cuSeconds, cuMillis, share, baseShare, duration, delay, budget, backgroundMillis, interactiveMillis,
+		backgroundShare, interactiveShare, percent10m, percent60m, percent24h,
+	},
 	Recognises: func(has func(table.Field) bool) bool { return formatOf(has) != unknown },
 }
 
@@ -91,6 +105,7 @@ const (
 	fuam     format = "FUAM timepoints"
 	chart    format = "Metrics app chart"
 	fuamDays format = "FUAM days"
+	items    format = "Metrics app items"
 )
 
 func formatOf(has func(table.Field) bool) format {
@@ -103,12 +118,20 @@ func formatOf(has func(table.Field) bool) format {
 		return fuam
 	case has(timepoint) && has(chartLimit):
 		return chart
-	case has(cuSeconds) && has(dailyCount):
+	case has(cuSeconds) && has(dailyCount) && has(day):
 		return fuamDays
-	case has(cuSeconds) && has(end) && has(operation) && has(share):
+	case has(cuSeconds) && has(end) && has(share):
 		return metrics
 	case has(cuSeconds) && has(end):
 		return plain
+	case has(cuSeconds) && has(item) && has(duration) && has(users):
+		return items
 	}
 	return unknown
 }
+
+// isUTC reports whether the times of a format are in UTC even where they do not say so.
+func (f format) isUTC() bool { return f == events || f == summary }
+
+// Is reports whether a file is an export.
+func Is(name string) bool { return layout.IsIn(name) }

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
+	"tensile/internal/once"
 	"tensile/internal/table"
 	"tensile/internal/words"
 	"tensile/model/capacity"
@@ -34,7 +36,7 @@ func (r *Reader) addPoint(row *table.Row, of format) error {
 		p.Percent[i] = float64(read(f, percent))
 		r.Throttled = r.Throttled || p.Percent[i] > 100
 	}
-	t, err := r.time(row, when, of)
+	t, err := timeIn(row, when, of)
 	if err = cmp.Or(err, cmp.Or(errs...)); err != nil {
 		return err
 	}
@@ -42,17 +44,38 @@ func (r *Reader) addPoint(row *table.Row, of format) error {
 		return row.Place.Errorf("the exports hold more than the limit of %s timepoints; size a shorter time", words.Number(len(r.points)))
 	}
 	p.At = timepointOf(t)
+	p.IsRated = row.Has(percent10m) && row.Has(percent60m) && row.Has(percent24h)
 	key := pointKey{at: p.At}
 	if r.Capacity == All {
 		key.capacity = strings.Clone(strings.ToLower(row.Text(capacityID)))
 	}
-	if _, seen := r.points[key]; seen {
+	switch earlier, seen := r.points[key]; {
+	case seen && !p.agrees(earlier):
+		return row.Errorf(when, "%s has come before with other figures. If summer time ended then, pass --zone, as in Europe/Berlin; "+
+			"if the times have lost their seconds, save them in full; otherwise keep the later export only", words.Quote(row.Text(when)))
+	case seen:
 		r.Repeats++
-	} else if r.points[key] = p; r.SKU == "" && p.Budget > 0 {
-		r.SKU = fmt.Sprintf("F%.0f", p.Budget/capacity.Budget(1))
+	case row.Table.Hidden:
+		return once.HiddenRows(row.Table.Place)
+	default:
+		r.points[key] = p
 	}
 	return nil
 }
+
+type pointKey struct {
+	capacity string
+	at       int32
+}
+
+// agrees reports whether two rows show the same use, to the hundredth of a percent that Power BI shows.
+func (p Point) agrees(q Point) bool {
+	const shown = 2e-4
+	return math.Abs(float64(p.Used-q.Used)) <= shown*float64(p.Budget) && p.Budget == q.Budget
+}
+
+// CU is the size of the capacity at the time, or 0 if that is not known.
+func (p Point) CU() int { return int(math.Round(float64(p.Budget / capacity.Budget(1)))) }
 
 // closeSeries puts the timepoints in order, adds up those of several capacities, and mends the series.
 func (r *Reader) closeSeries() {
@@ -72,6 +95,9 @@ func (r *Reader) closeSeries() {
 		}
 		r.fillUpTo(p)
 		r.Series = append(r.Series, p)
+		if p.CU() > 0 {
+			r.SKU = fmt.Sprint("F", p.CU())
+		}
 	}
 }
 

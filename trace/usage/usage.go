@@ -5,13 +5,13 @@ package usage
 
 import (
 	"cmp"
-	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"tensile/internal/input"
+	"tensile/internal/once"
 	"tensile/internal/table"
 	"tensile/internal/words"
 	"tensile/model/capacity"
@@ -27,9 +27,8 @@ const (
 // Options say what the files do not.
 type Options struct {
 	table.Conventions
-	Offset   *time.Duration // from UTC, of times that state no zone
-	Kind     capacity.Kind  // of operations that show none
-	Capacity string         // the id or name of the one to read, or All
+	Kind     capacity.Kind // of operations that show none
+	Capacity string        // the id or name of the one to read, or All
 }
 
 // All stands for every capacity together.
@@ -40,6 +39,7 @@ type Usage struct {
 	Bookings []capacity.Booking
 	Items    []Item  // by the index in a Booking
 	Series   []Point // in time order
+	Totals   []Total
 	Files    []File
 
 	SKU       string // that the capacity had, if the exports say
@@ -62,6 +62,7 @@ type Point struct {
 	Used, Background capacity.CUSeconds
 	Budget           capacity.CUSeconds
 	Percent          [3]float64 // as Fabric gave them
+	IsRated          bool       // Fabric gave all three
 }
 
 // A File is one export.
@@ -84,60 +85,80 @@ type Reader struct {
 	Options
 	Usage
 
-	items      map[Item]int32
+	operations ledger
+	totals     ledger
 	points     map[pointKey]Point
+	items      map[Item]int32
 	capacities map[string]string // names by id
-	seed       maphash.Seed
-	merged     map[uint64]int32 // the booking of each row that another may repeat
-	occurs     map[uint64]int32 // how often this file has had each row that has no id
-	sliced     map[uint64]bool  // operations that events have reported
-	whole      map[int32]uint64 // the operation of each booking from the Metrics app
-	zoned      input.Place      // the first time that states its zone
-	local      input.Place      // and the first that does not
-}
-
-type pointKey struct {
-	capacity string
-	at       int32
+	seen       once.Set          // rows with an id
+	sliced     once.Set          // operations that events have reported
 }
 
 // NewReader returns a reader that has read nothing.
 func NewReader(options Options) *Reader {
 	return &Reader{
-		Options: options, Usage: Usage{Items: []Item{{}}}, seed: maphash.MakeSeed(),
-		items: map[Item]int32{{}: 0}, points: map[pointKey]Point{}, capacities: map[string]string{},
-		merged: map[uint64]int32{}, occurs: map[uint64]int32{}, sliced: map[uint64]bool{}, whole: map[int32]uint64{},
+		Options:    options,
+		Usage:      Usage{Items: []Item{{}}},
+		points:     map[pointKey]Point{},
+		items:      map[Item]int32{{}: 0},
+		capacities: map[string]string{},
+		seen:       once.Set{},
+		sliced:     once.Set{},
 	}
 }
 
 // Read adds one export. The error is table.ErrUnrecognised if the file is none.
 func (r *Reader) Read(in *input.Stream) error {
-	file := File{Name: in.File}
-	clear(r.occurs)
+	file := File{Name: input.Valid(in.File)}
+	var last *table.Table
+	rows := 0 // of that table
 	err := layout.Read(in, &r.Conventions, func(row *table.Row) error {
 		if row.Err != nil {
 			return row.Err
 		}
-		format := formatOf(row.Has)
-		if format == unknown || !r.wants(row) {
-			return nil // another kind of event in the same stream
+		if row.Table != last {
+			last, rows = row.Table, 0
 		}
-		file.Format, file.Rows = cmp.Or(file.Format, string(format)), file.Rows+1
-		switch format {
-		case chart:
-			return row.Place.Errorf("this is the utilisation chart, which holds only a sample of the timepoints and overstates use; export the tables of a timepoint's detail page")
-		case fuamDays:
-			return row.Place.Errorf("this table has totals by day and no time of day; export capacity_metrics_by_timepoint, or put its cost for each run in a plan")
-		case summary, fuam:
-			return r.addPoint(row, format)
-		default:
-			return r.addOperation(row, format)
+		rows++
+		of := formatOf(row.Has)
+		if of == unknown || !r.wants(row) {
+			return checkOther(row, of)
 		}
+		file.Format = cmp.Or(file.Format, string(of))
+		file.Rows++
+		return r.add(row, of)
 	})
-	if err == nil {
-		r.Files = append(r.Files, file)
+	const mostListed = 100_000
+	switch {
+	case err != nil:
+		return err
+	case file.IsSnapshot() && rows == mostListed:
+		return last.Place.Errorf("the Metrics app stops at %s rows, so this table lacks some; filter it, and export it in parts", words.Number(rows))
 	}
-	return err
+	r.Files = append(r.Files, file)
+	return nil
+}
+
+// checkOther lets a row pass that is another kind of event in the same stream, or of another capacity.
+func checkOther(row *table.Row, of format) error {
+	if of == unknown && slices.ContainsFunc([]table.Field{cuSeconds, cuMillis, kind, windowStart}, row.Has) {
+		return row.Place.Errorf("this looks like an operation, but lacks its time or its compute")
+	}
+	return nil
+}
+
+func (r *Reader) add(row *table.Row, of format) error {
+	switch of {
+	case chart:
+		return row.Place.Errorf("this is the utilisation chart, which holds only a sample of the timepoints and overstates use; " +
+			"export the tables of a timepoint's detail page")
+	case fuamDays, items:
+		return r.addTotal(row, of)
+	case summary, fuam:
+		return r.addPoint(row, of)
+	default:
+		return r.addOperation(row, of)
+	}
 }
 
 // wants notes the row's capacity, and reports whether that is being read.
@@ -154,28 +175,22 @@ func (r *Reader) wants(row *table.Row) bool {
 	return r.Capacity == "" || r.Capacity == All || strings.EqualFold(r.Capacity, id) || strings.EqualFold(r.Capacity, r.capacities[id])
 }
 
-// time reads a cell. Events are in UTC even where they do not say so.
-func (r *Reader) time(row *table.Row, f table.Field, of format) (time.Time, error) {
-	t, err := row.Time(f)
-	switch {
-	case t.Location() != table.Local || of == events || of == summary:
-		r.zoned = cmp.Or(r.zoned, row.Place)
-	case r.Offset != nil:
-		t = t.Add(-*r.Offset)
-	default:
-		r.local = cmp.Or(r.local, row.Place)
+func timeIn(row *table.Row, f table.Field, of format) (time.Time, error) {
+	if of.isUTC() {
+		return row.UTC(f)
 	}
-	if err == nil && t.Year() > 2200 {
-		err = row.Errorf(f, "%s is not in this century or the next", words.Quote(row.Text(f)))
-	}
-	return t, err
+	return row.Time(f)
 }
 
 func timepointOf(t time.Time) int32 { return int32(t.Unix() / timepointSeconds) }
 
 // amount reads a cell of compute in the given unit.
 func amount(row *table.Row, f table.Field, unit float64) (capacity.CUSeconds, error) {
-	x, err := row.Number(f)
+	read := row.Number
+	if row.Has(budget) && f != budget {
+		read = row.Fraction // as FUAM counts, and Power BI shows it
+	}
+	x, err := read(f)
 	if x *= unit; err == nil && (x < 0 || x > maxAmount) {
 		err = row.Errorf(f, "%s is out of range; compute is from 0 to a trillion CU-seconds", words.Quote(row.Text(f)))
 	}
@@ -191,13 +206,10 @@ func (r *Reader) Close() (*Usage, error) {
 	switch {
 	case r.Capacity == "" && len(names) > 1:
 		return nil, input.Errorf("the exports hold %d capacities; pass --capacity with one of %s, or with %s", len(names), words.List(names, "and"), All)
-	case len(r.Bookings)+len(r.points) == 0 && r.Capacity != "" && len(names) > 0:
+	case len(r.operations.bookings)+len(r.totals.bookings)+len(r.points) == 0 && r.Capacity != "" && len(names) > 0:
 		return nil, input.Errorf("the exports have nothing of the capacity %s; %s", words.Quote(r.Capacity), words.Suggest(r.Capacity, names))
-	case r.local.File != "" && r.zoned.File != "":
-		return nil, r.local.Errorf("this time states no zone, and that at %s does; pass the Metrics app's offset from UTC, as in --utc-offset 1", r.zoned)
 	}
-	r.IsLocal = r.local.File != ""
-	r.dropReported()
+	r.Usage.IsLocal = r.Conventions.IsLocal()
 	r.closeSeries()
-	return &r.Usage, nil
+	return &r.Usage, cmp.Or(r.CheckZones(), r.closeOperations(), r.closeTotals())
 }

@@ -1,0 +1,116 @@
+package table
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"io"
+	"strings"
+
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+
+	"tensile/internal/input"
+)
+
+func newCSV(in io.Reader, separator rune) *csv.Reader {
+	r := csv.NewReader(in)
+	r.Comma = separator
+	r.FieldsPerRecord = -1
+	r.LazyQuotes = true
+	r.ReuseRecord = true
+	r.TrimLeadingSpace = separator != '\t'
+	return r
+}
+
+// separator returns the one under which a header appears among the first rows, or 0.
+func (f *file) separator(head []byte) rune {
+	const titleRows = 100
+	for _, separator := range ",;\t|" {
+		r := newCSV(bytes.NewReader(head), separator)
+		for range titleRows {
+			record, err := r.Read()
+			if err != nil {
+				break
+			}
+			if f.headerIn(record) != nil {
+				return separator
+			}
+		}
+	}
+	return 0
+}
+
+// macLines turns the carriage returns of Excel's CSV for Macintosh into line feeds.
+var macLines = runes.Map(func(r rune) rune {
+	if r == '\r' {
+		return '\n'
+	}
+	return r
+})
+
+// A budget bounds one record, so that an open quote cannot take all of the memory.
+type budget struct {
+	io.LimitedReader
+	last byte // that has been read
+}
+
+func (b *budget) Read(p []byte) (int, error) {
+	n, err := b.LimitedReader.Read(p)
+	if n > 0 {
+		b.last = p[n-1]
+	}
+	return n, err
+}
+
+func (f *file) readCSV(in *input.Stream) error {
+	head, text := in.Head(), &budget{LimitedReader: io.LimitedReader{R: in}}
+	if bytes.Count(head, []byte("\r")) > 2*bytes.Count(head, []byte("\n")) {
+		head = macLines.Bytes(head)
+		text.R = transform.NewReader(in, macLines)
+	}
+	separator := f.separator(head)
+	if separator == 0 {
+		return ErrUnrecognised
+	}
+	g := grid{file: f, place: input.Place{File: f.name}}
+	r := newCSV(text, separator)
+	for {
+		text.N = input.MaxLine
+		record, err := r.Read()
+		next := input.Place{File: f.name, Line: g.place.Line + 1}
+		switch {
+		case text.N == 0:
+			return next.Errorf("the row is longer than the limit of 64 MiB; check its quotes")
+		case errors.Is(err, io.EOF) && text.last != '\n' && g.isCutShort():
+			return input.Cut(g.place, errors.New("its last row lacks cells"))
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return input.Cut(next, err)
+		}
+		g.place.Line, _ = r.FieldPos(0)
+		if g.swallowsRows(record, string(separator)) {
+			return g.place.Errorf("a quote opens here and swallows the rows after it; close it")
+		}
+		if err := g.take(record); err != nil {
+			return err
+		}
+	}
+}
+
+// swallowsRows reports whether a cell has a line that reads as a row of data.
+func (g *grid) swallowsRows(record []string, separator string) bool {
+	for _, text := range record {
+		_, below, hasLines := strings.Cut(text, "\n")
+		if !hasLines || g.header == nil {
+			continue
+		}
+		for line := range strings.Lines(below) {
+			if g.isData(strings.Split(line, separator)) {
+				return true
+			}
+		}
+	}
+	return false
+}

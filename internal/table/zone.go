@@ -1,0 +1,142 @@
+package table
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"tensile/internal/words"
+)
+
+// A sequence follows the local times of one column in the order of their rows, to find where clocks
+// went back.
+type sequence struct {
+	last time.Time
+	// Each pair holds the steps forwards, and then those backwards.
+	steps [2]int
+	leaps [2]int // steps that are too long to be rows that were written a little late
+	turns [2]int // the line after the first leap that the end of summer time would explain
+}
+
+func (t *Table) sequence(f Field) *sequence {
+	if t.clocks[f] == nil {
+		t.clocks[f] = new(sequence)
+	}
+	return t.clocks[f]
+}
+
+func (s *sequence) add(t time.Time, line int) {
+	const leap = 5 * time.Minute
+	last, step := s.last, t.Sub(s.last)
+	s.last = t
+	if last.IsZero() || step == 0 {
+		return
+	}
+	way := 0
+	if step < 0 {
+		way = 1
+	}
+	s.steps[way]++
+	if step.Abs() < leap {
+		return
+	}
+	s.leaps[way]++
+	if s.turns[way] == 0 && step.Abs() <= time.Hour && mayRepeat(t) && mayRepeat(last) {
+		s.turns[way] = line
+	}
+}
+
+// mayRepeat reports whether a local time is one that Europe, North America, Australia or New Zealand
+// has twice.
+func mayRepeat(t time.Time) bool {
+	_, month, day := t.Date()
+	isLast := month == time.October && day >= 25
+	isFirst := (month == time.November || month == time.April) && day <= 7
+	return t.Weekday() == time.Sunday && (isLast || isFirst) && 1 <= t.Hour() && t.Hour() <= 3
+}
+
+func (s *sequence) isNewestFirst() bool { return s.steps[1] > s.steps[0] }
+
+// turn returns the line at which times that are otherwise in order run the other way, or 0, and how
+// many such leaps there are.
+func (s *sequence) turn() (line, leaps int) {
+	against := 1
+	if s.isNewestFirst() {
+		against = 0
+	}
+	return s.turns[against], s.leaps[against]
+}
+
+// checkRepeatedHour fails if times of no known zone run backwards as they do when summer time ends.
+func (f *file) checkRepeatedHour() error {
+	const mostInOrder = 10 // leaps; a table with more has no order to run against
+	for _, t := range f.tables {
+		for _, field := range slices.Sorted(maps.Keys(t.clocks)) {
+			if line, leaps := t.clocks[field].turn(); line > 0 && leaps <= mostInOrder {
+				at := t.Place
+				at.Line = line
+				return Ambiguous{at.Errorf("the time runs backwards here, as it does when summer time ends; " +
+					"pass --zone with its zone, as in Europe/Berlin, or --zone UTC if its clock never changes")}
+			}
+		}
+	}
+	return nil
+}
+
+// inZone returns the instant at which the clocks of the conventions' zone showed a local time.
+func (r *Row) inZone(f Field, local time.Time) (time.Time, error) {
+	zone := r.file.Zone
+	var instants []time.Time
+	for _, near := range []time.Duration{-wholeDay, wholeDay} {
+		_, east := local.Add(near).In(zone).Zone()
+		t := local.Add(-time.Duration(east) * time.Second).UTC()
+		if _, then := t.In(zone).Zone(); then == east && !slices.ContainsFunc(instants, t.Equal) {
+			instants = append(instants, t)
+		}
+	}
+	switch len(instants) {
+	case 0:
+		return time.Time{}, Ambiguous{r.Errorf(f, "%s was skipped in %s when summer time began; pass the right --zone", words.Quote(r.Text(f)), zone)}
+	case 1:
+		return instants[0], nil
+	}
+	around := r.around(f, local)
+	line, leaps := around.turn()
+	switch {
+	case line == 0 || leaps > 1:
+		return time.Time{}, Ambiguous{r.Errorf(f, "%s came twice in %s, and the order of the rows does not tell which this is; "+
+			"write its offset, as in +01:00", words.Quote(r.Text(f)), zone)}
+	case (r.Place.Line >= line) != around.isNewestFirst():
+		return instants[1], nil
+	}
+	return instants[0], nil
+}
+
+// A fold is one column of one table, on a night on which an hour came twice.
+type fold struct {
+	table int
+	field Field
+	day   int64
+}
+
+// around returns the sequence of a column's times within a day of one that came twice.
+func (r *Row) around(f Field, local time.Time) *sequence {
+	file := r.file
+	key := fold{len(file.tables), f, local.Truncate(wholeDay).Unix()}
+	if file.folds[key] != nil {
+		return file.folds[key]
+	}
+	s := new(sequence)
+	file.survey(file.again, func(other *Row) bool {
+		other.file.orders = file.orders
+		if t, _, err := other.written(f); err == nil && len(other.file.tables) == key.table && t.Sub(local).Abs() < wholeDay {
+			s.add(t, other.Place.Line)
+		}
+		return len(other.file.tables) > key.table
+	})
+	if file.folds == nil {
+		file.folds = map[fold]*sequence{}
+	}
+	file.folds[key] = s
+	return s
+}
