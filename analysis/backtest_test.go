@@ -2,20 +2,35 @@ package analysis_test
 
 import (
 	"encoding/csv"
-	"os"
 	"strconv"
 	"testing"
 	"time"
 
 	"tensile/analysis"
 	"tensile/fabric"
+	"tensile/internal/input"
 	"tensile/internal/testkit"
 	"tensile/model"
 	"tensile/trace"
 )
 
 func TestModelForeseesTheRefusalsOfRealTraffic(t *testing.T) {
-	file, err := os.Open(testkit.Shared(t, "recordings/fabric-cli-calls.csv"))
+	want := analysis.Agreement{Caught: 110, Missed: 10, FalseAlarms: 7}
+	if got := backtest(t, "recordings/fabric-cli-calls.csv"); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestModelForeseesTheRefusalsOfFurtherDays(t *testing.T) {
+	want := analysis.Agreement{Caught: 106, Missed: 3, FalseAlarms: 10}
+	if got := backtest(t, "recordings/fabric-cli-calls-further.csv.gz"); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+// backtest sets the built-in limit on list-folders against the calls of a log, in the order of its rows.
+func backtest(t *testing.T, name string) analysis.Agreement {
+	file, err := input.Open(testkit.Shared(t, name))
 	testkit.Check(t, err)
 	defer file.Close()
 	rows, err := csv.NewReader(file).ReadAll()
@@ -39,7 +54,5 @@ func TestModelForeseesTheRefusalsOfRealTraffic(t *testing.T) {
 		collector.Add(&a)
 		a.Seq++
 	}
-	if got, want := collector.Close(trace.Outcome{}, analysis.Survey{}).Agreement, (analysis.Agreement{Caught: 110, Missed: 10, FalseAlarms: 7}); got != want {
-		t.Errorf("got %+v, want %+v", got, want)
-	}
+	return collector.Close(trace.Outcome{}, analysis.Survey{}).Agreement
 }
