@@ -47,8 +47,8 @@ type task struct {
 
 // Flows drafts one flow for each sender of a recording.
 func Flows(r *recording.Recording) []Flow {
-	tasks, flows := make([][]task, len(r.Senders)), make([]Flow, len(r.Senders))
-	place := make([]int32, len(r.Calls))
+	tasks, flows := make([][]*task, len(r.Senders)), make([]Flow, len(r.Senders))
+	place := make([]int32, len(r.Calls)) // of the task that a call begins, among its sender's
 	began, busyUntil := r.Calls[0].Sent-1, r.Calls[0].Sent
 	for i := range r.Calls {
 		c := &r.Calls[i]
@@ -58,7 +58,8 @@ func Flows(r *recording.Recording) []Flow {
 		busyUntil = max(busyUntil, c.Finished())
 		sender := r.Calls[c.Of].Sender
 		if int(c.Of) == i {
-			place[i], tasks[sender] = int32(len(tasks[sender])), append(tasks[sender], task{op: r.Op(c), url: c.URL, start: c.Sent - began})
+			place[i] = int32(len(tasks[sender]))
+			tasks[sender] = append(tasks[sender], &task{op: r.Op(c), url: c.URL, start: c.Sent - began})
 		}
 		tasks[sender][place[c.Of]].add(c, c.Sent-began, r.Op(c))
 		flow := &flows[sender]
@@ -87,7 +88,7 @@ func PollLatency(r *recording.Recording) *model.Spread[time.Duration] {
 }
 
 // gather gives each sender that has tasks a flow, but for further copies of one, which join their first.
-func gather(senders []*trace.Sender, tasks [][]task, own []Flow) (flows []Flow) {
+func gather(senders []*trace.Sender, tasks [][]*task, own []Flow) (flows []Flow) {
 	identities, first := map[fabric.Identity]int{}, map[string]int{}
 	for i, sender := range senders {
 		if len(tasks[i]) == 0 {
@@ -143,7 +144,10 @@ func (t *task) add(c *recording.Call, sent time.Duration, op *fabric.Operation) 
 }
 
 // concurrency is the most tasks in hand at once.
-func concurrency(tasks []task) int {
+func concurrency(tasks []*task) int {
+	if len(tasks) == 1 {
+		return 1
+	}
 	const overlap = time.Millisecond // that rounding can make
 	var ends agenda.Agenda[struct{}]
 	most := 1
@@ -177,7 +181,7 @@ func rounded(d time.Duration) time.Duration {
 
 // Paced returns the flow with every latency multiplied by a factor.
 func (f *Flow) Paced(factor float64) plans.Flow {
-	plan := (&plans.Plan{Flows: []plans.Flow{f.Flow}}).Clone()
+	plan := f.clone()
 	for step := range plan.Steps() {
 		if step.Latency != nil {
 			step.Latency = model.Fixed(rounded(step.Latency.Scaled(factor).Fixed))

@@ -2,6 +2,7 @@ package draft
 
 import (
 	"cmp"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ import (
 // A block is a run of tasks that becomes one step: calls of one operation, a pause, or a loop.
 type block struct {
 	op      *fabric.Operation
-	tasks   []task // of all the repeats that it stands for
+	tasks   []*task // of all the repeats that it stands for
 	times   int
 	workers int
 	pause   time.Duration
@@ -25,24 +26,37 @@ type block struct {
 
 // The bounds of a plan that a person would want to edit.
 const (
-	mostSteps   = 30
-	longestLoop = 12
-	leastPause  = 15 * time.Second
+	mostSteps  = 30
+	leastPause = 15 * time.Second
 )
 
 // steps keeps the order of the tasks if that is short to write, and else groups them ever more coarsely.
-func steps(tasks []task) []plans.Step {
-	var blocks []block
-	for pause := leastPause; ; pause *= 4 {
-		for _, group := range []func([]task) []block{inOrder, byOperation} {
-			if blocks = withPauses(tasks, pause, group); size(blocks) <= mostSteps {
+func steps(tasks []*task) []plans.Step {
+	var stretches []stretch
+	for pause := leastPause; pause <= 16*longestPause; pause *= 4 {
+		finer := len(stretches)
+		stretches = splitAtPauses(tasks, pause)
+		if len(stretches) == finer {
+			continue
+		}
+		for _, group := range []grouping{inOrder, byOperation} {
+			if blocks, ok := collectShort(withPauses(stretches, group)); ok {
 				return write(blocks)
 			}
 		}
-		if pause > 4*longestPause {
-			return write(blocks)
+	}
+	return write(slices.Collect(withPauses(stretches, byOperation)))
+}
+
+// collectShort gives up as soon as the blocks are too many to write, so that the rest are never made.
+func collectShort(all iter.Seq[block]) (blocks []block, ok bool) {
+	for b := range all {
+		blocks = append(blocks, b)
+		if size(blocks) > mostSteps {
+			return nil, false
 		}
 	}
+	return blocks, true
 }
 
 func size(blocks []block) (n int) {
@@ -52,32 +66,75 @@ func size(blocks []block) (n int) {
 	return n
 }
 
-// withPauses groups each stretch between two pauses, and then rolls up what repeats.
-func withPauses(tasks []task, least time.Duration, group func([]task) []block) (blocks []block) {
+// A stretch is the tasks between two pauses.
+type stretch struct {
+	pause time.Duration // before it; 0 for the first
+	tasks []*task
+}
+
+func splitAtPauses(tasks []*task, least time.Duration) (stretches []stretch) {
+	var pause time.Duration
 	first, busyUntil := 0, tasks[0].start
 	for i, t := range tasks {
 		if idle := t.start - busyUntil; idle >= least {
-			blocks, first = append(append(blocks, group(tasks[first:i])...), block{pause: idle, times: 1}), i
+			stretches = append(stretches, stretch{pause, tasks[first:i]})
+			pause, first = idle, i
 		}
 		busyUntil = max(busyUntil, t.end)
 	}
-	return roll(append(blocks, group(tasks[first:])...))
+	return append(stretches, stretch{pause, tasks[first:]})
+}
+
+// A grouping makes blocks of tasks that are in the order of their starts.
+type grouping func([]*task) iter.Seq[block]
+
+// withPauses groups each stretch, and then rolls up what repeats.
+func withPauses(stretches []stretch, group grouping) iter.Seq[block] {
+	return roll(func(yield func(block) bool) {
+		for _, s := range stretches {
+			if s.pause > 0 && !yield(block{pause: s.pause, times: 1}) {
+				return
+			}
+			for b := range group(s.tasks) {
+				if !yield(b) {
+					return
+				}
+			}
+		}
+	})
 }
 
 // inOrder makes a block of each run of one operation. Runs that overlap in time are grouped together.
-func inOrder(tasks []task) (blocks []block) {
-	for len(tasks) > 0 {
-		n, busyUntil := 1, tasks[0].end
-		for ; n < len(tasks) && (tasks[n].op == tasks[n-1].op || tasks[n].start+time.Millisecond < busyUntil); n++ {
-			busyUntil = max(busyUntil, tasks[n].end)
+func inOrder(tasks []*task) iter.Seq[block] {
+	return roll(func(yield func(block) bool) {
+		for rest := tasks; len(rest) > 0; {
+			n := runLength(rest)
+			for _, b := range blocksOf(rest[:n]) {
+				if !yield(b) {
+					return
+				}
+			}
+			rest = rest[n:]
 		}
-		blocks, tasks = append(blocks, byOperation(tasks[:n])...), tasks[n:]
-	}
-	return roll(blocks)
+	})
 }
 
-// byOperation makes a block of each operation, and a loop of those that are called as often and in turn.
-func byOperation(tasks []task) (blocks []block) {
+func runLength(tasks []*task) int {
+	n, busyUntil := 1, tasks[0].end
+	for ; n < len(tasks) && (tasks[n].op == tasks[n-1].op || tasks[n].start+time.Millisecond < busyUntil); n++ {
+		busyUntil = max(busyUntil, tasks[n].end)
+	}
+	return n
+}
+
+func byOperation(tasks []*task) iter.Seq[block] { return slices.Values(blocksOf(tasks)) }
+
+// blocksOf makes a block of each operation, and a loop of those that are called as often and in turn.
+func blocksOf(tasks []*task) (blocks []block) {
+	if !slices.ContainsFunc(tasks, func(t *task) bool { return t.op != tasks[0].op }) {
+		// Clipped, so that a block which absorbs another does not write over the tasks after its own.
+		return []block{{op: tasks[0].op, tasks: slices.Clip(tasks), times: len(tasks), workers: concurrency(tasks)}}
+	}
 	var ops []block
 	for _, t := range tasks {
 		i := slices.IndexFunc(ops, func(b block) bool { return b.op == t.op })
@@ -91,11 +148,11 @@ func byOperation(tasks []task) (blocks []block) {
 		for n < len(ops) && len(lead) > 1 && len(ops[n].tasks)%len(lead) == 0 && ops[n].tasks[0].start < lead[len(lead)-1].end+time.Millisecond {
 			n++
 		}
-		var all []task
+		var all []*task
 		for i := range ops[:n] {
 			ops[i].times, all = len(ops[i].tasks)/len(lead), append(all, ops[i].tasks...)
 		}
-		slices.SortStableFunc(all, func(a, b task) int { return cmp.Compare(a.start, b.start) })
+		slices.SortStableFunc(all, func(a, b *task) int { return cmp.Compare(a.start, b.start) })
 		b := block{body: slices.Clip(ops[:n])}
 		if n == 1 {
 			b = ops[0]
@@ -104,45 +161,6 @@ func byOperation(tasks []task) (blocks []block) {
 		blocks, ops = append(blocks, b), ops[n:]
 	}
 	return blocks
-}
-
-func (b *block) resembles(o *block) bool {
-	return b.op == o.op && b.times == o.times && (b.pause-o.pause).Abs() <= b.pause/4 &&
-		slices.EqualFunc(b.body, o.body, func(x, y block) bool { return x.resembles(&y) })
-}
-
-// absorb adds to b the n-th of the blocks that resemble it, counting itself as the first.
-func (b *block) absorb(o *block, n int) {
-	b.tasks, b.workers = append(b.tasks, o.tasks...), max(b.workers, o.workers)
-	b.pause += (o.pause - b.pause) / time.Duration(n)
-	for i := range b.body {
-		b.body[i].absorb(&o.body[i], n)
-	}
-}
-
-// roll turns blocks that repeat in turn into loops.
-func roll(blocks []block) (rolled []block) {
-	for len(blocks) > 0 {
-		length, repeats := 1, 1
-		for l := 2; l <= longestLoop && 2*l <= len(blocks); l++ {
-			n := l
-			for n < len(blocks) && blocks[n%l].resembles(&blocks[n]) {
-				n++
-			}
-			if n/l > 1 && n/l*l > length*repeats {
-				length, repeats = l, n/l
-			}
-		}
-		b := blocks[0]
-		if repeats > 1 {
-			b = block{body: blocks[:length:length], times: repeats, workers: 1}
-			for i := length; i < length*repeats; i++ {
-				b.body[i%length].absorb(&blocks[i], i/length+1)
-			}
-		}
-		rolled, blocks = append(rolled, b), blocks[length*repeats:]
-	}
-	return rolled
 }
 
 func write(blocks []block) (steps []plans.Step) {
@@ -183,12 +201,15 @@ func (b *block) goesThrough(list *block) bool {
 	if rows := list.tasks[0].rows; rows > 0 || first.op == nil {
 		return rows == b.times
 	}
+	pages := (b.times + list.op.PageSize - 1) / list.op.PageSize
+	if list.tasks[0].pages != pages || !strings.Contains(first.op.Path, "{"+rowName(list.op)+"Id}") {
+		return false
+	}
 	urls := map[uint64]bool{}
 	for _, t := range first.tasks {
 		urls[t.url] = true
 	}
-	return len(urls) == len(first.tasks) && list.tasks[0].pages == (b.times+list.op.PageSize-1)/list.op.PageSize &&
-		strings.Contains(first.op.Path, "{"+rowName(list.op)+"Id}")
+	return len(urls) == len(first.tasks)
 }
 
 // rowName is workspace for a list of workspaces.
@@ -213,7 +234,7 @@ func spreadOf(times []time.Duration) *model.Spread[time.Duration] {
 }
 
 // call writes the step for the average of some tasks.
-func call(op *fabric.Operation, tasks []task) plans.Step {
+func call(op *fabric.Operation, tasks []*task) plans.Step {
 	step := plans.Step{Call: document.String(op.Name)}
 	var rows, pages, timed, started, deferred int
 	var latency time.Duration
