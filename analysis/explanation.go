@@ -28,11 +28,13 @@ type Explanation struct {
 	Refusals []Refusal      `json:"refusals"` // the first few hundred
 	Conduct
 
-	Figures   *Figures         `json:"traffic"`
-	Suspected int              `json:"suspected_refusals,omitempty"`
-	Other     int              `json:"other_calls,omitempty"`
-	Unread    int              `json:"unread_lines,omitempty"`
-	Files     []recording.File `json:"files,omitempty"`
+	Figures     *Figures               `json:"traffic"`
+	Suspected   int                    `json:"suspected_refusals,omitempty"`
+	Other       int                    `json:"other_calls,omitempty"`
+	Unread      int                    `json:"unread_lines,omitempty"`
+	UnreadCells int                    `json:"unread_cells,omitempty"`
+	Assumed     []recording.Assumption `json:"assumed_methods,omitempty"`
+	Files       []recording.File       `json:"files,omitempty"`
 }
 
 // Inferred is an estimate beside what was assumed at the time.
@@ -112,6 +114,17 @@ func Fitted(limits []Inferred) model.Service {
 	return service
 }
 
+// LongestWindow is that of the limits which refused calls, and at least a minute.
+func LongestWindow(limits []Inferred) time.Duration {
+	longest := time.Minute
+	for _, e := range limits {
+		if e.Limit > 0 {
+			longest = max(longest, e.Rate().Per)
+		}
+	}
+	return longest
+}
+
 // Explain says why the calls of a recording were refused. It must have some.
 func Explain(head Head, r *recording.Recording, service model.Service) *Explanation {
 	x, gaps := explain(head, r, service)
@@ -148,16 +161,20 @@ func Probed(head Head, r *recording.Recording, service model.Service, op *fabric
 // explain works out the figures, and how many idle gaps they leave out.
 func explain(head Head, r *recording.Recording, service model.Service) (*Explanation, int) {
 	const mostRefusals = 200
-	x := &Explanation{Head: head, Other: r.Other, Unread: r.Unread, Files: r.Files, Refusals: []Refusal{}}
+	x := &Explanation{
+		Head:        head,
+		Other:       r.Other,
+		Unread:      r.Unread.Count,
+		UnreadCells: r.UnreadCells.Count,
+		Assumed:     r.Assumed,
+		Files:       r.Files,
+		Refusals:    []Refusal{},
+	}
 	var judging sync.WaitGroup
 	judging.Go(func() { x.Conduct = ConductOf(r, 1) })
 	limits, inferred := Infer(r, service)
 	x.Limits = inferred
-	longest := time.Minute
 	for _, e := range x.Limits {
-		if e.Limit > 0 {
-			longest = max(longest, e.Rate().Per)
-		}
 		x.Backtest = infer.Backtest{Caught: x.Backtest.Caught + e.Caught, Missed: x.Backtest.Missed + e.Missed + e.Unsettled, FalseAlarms: x.Backtest.FalseAlarms + e.FalseAlarms}
 	}
 	for i := range r.Calls {
@@ -182,7 +199,7 @@ func explain(head Head, r *recording.Recording, service model.Service) (*Explana
 		maps.Copy(charted.Limits, fitted.Limits)
 	}
 	collector := NewCollector(charted.Rules, r.Senders)
-	gaps := r.Replay(collector, r.Calls[0].Sent, longest+time.Minute)
+	gaps := r.Replay(collector, r.Calls[0].Sent, LongestWindow(x.Limits)+time.Minute)
 	x.Figures = collector.Close(trace.Outcome{}, Survey{})
 	x.Calls, x.Lost, x.Series.Traffic = x.Figures.Calls, x.Figures.Lost, x.Figures.Traffic
 	judging.Wait()
@@ -288,6 +305,32 @@ func (h *Head) sayEstimateOf(e *Inferred, level Level, span string) {
 	}
 }
 
+func (x *Explanation) sayUnread(unread recording.Omissions, noun string) {
+	if unread.Count == 0 {
+		return
+	}
+	verb := "are"
+	if unread.Count == 1 {
+		verb = "is"
+	}
+	x.Say(Warning, "unread", "%s could not be read, and %s left out: %s.",
+		words.Count(unread.Count, noun), verb, strings.Join(unread.Examples, "; "))
+}
+
+// AssumedMethods says which calls of a recording had their method assumed. It must have some.
+func AssumedMethods(r *recording.Recording) string {
+	const mostNamed = 5
+	var parts []string
+	for _, a := range r.Assumed[:min(len(r.Assumed), mostNamed)] {
+		parts = append(parts, fmt.Sprintf("%s for %s (%s)", a.Method, words.Count(a.Calls, "call"), a.Operation))
+	}
+	if rest := len(r.Assumed) - mostNamed; rest > 0 {
+		parts = append(parts, "that of "+words.Count(rest, "more route"))
+	}
+	return fmt.Sprintf("The log leaves some methods open, so this assumes %s. A column named method settles that.",
+		words.List(parts, "and"))
+}
+
 // sayLogs tells what the logs hide or lack.
 func (x *Explanation) sayLogs(r *recording.Recording) {
 	if r.Has(recording.FabLog) {
@@ -301,8 +344,10 @@ func (x *Explanation) sayLogs(r *recording.Recording) {
 		x.Say(Warning, "hidden", "With several workers, fabric-cicd's trace pins responses on the wrong requests and loses some, so a refusal may be misplaced or missing. "+
 			"FABRIC_CICD_PARALLEL_MAX_WORKERS=1 avoids that.")
 	}
-	if r.Unread > 0 {
-		x.Say(Warning, "unread", "%s could not be read, and %s left out: %s.", words.Count(r.Unread, "line"), map[bool]string{true: "is", false: "are"}[r.Unread == 1], strings.Join(r.Examples, "; "))
+	x.sayUnread(r.Unread, "line")
+	x.sayUnread(r.UnreadCells, "cell")
+	if len(r.Assumed) > 0 {
+		x.Say(Warning, "method", "%s", AssumedMethods(r))
 	}
 	if r.Other > 0 {
 		x.Say(Note, "other", "Left out: %s that did not go to Fabric's REST API.", words.Count(r.Other, "request"))

@@ -75,8 +75,8 @@ func (s *Setup) readRecordings(ctx context.Context, names []string, service *mod
 	switch r := reader.Close(); {
 	case len(r.Calls) > 0:
 		return r, nil
-	case r.Unread > 0:
-		return nil, input.Errorf("%s; no call could be read", r.Examples[0])
+	case r.Unread.Count > 0:
+		return nil, input.Errorf("%s; no call could be read", r.Unread.Examples[0])
 	}
 	return nil, input.Place{File: files[0]}.Errorf("it holds no call to Fabric's REST API, whose paths begin with /v1")
 }

@@ -131,3 +131,22 @@ func TestCallLogGivesTheSameResultHoweverItIsSaved(t *testing.T) {
 		}
 	}
 }
+
+func TestLongRecordingIsImportedAsCloselyAsAShortOne(t *testing.T) {
+	plan := testkit.File(t, "plan.yaml", `
+service: {limits: {platform: 200/min}, latency: 100ms, token_life: 99h}
+flows:
+  - {workers: 4, client: no-retry, steps: [{times: 30000, steps: [{call: get-workspace}, {call: list-items}]}]}
+`)
+	ran, err := Run(t.Context(), plan, Setup{Seed: 1, Out: filepath.Join(t.TempDir(), "run")}, TargetOptions{})
+	testkit.Check(t, err)
+	predicted, err := Predict(t.Context(), ran.Folder.Dir, Setup{Seed: 1, Out: t.TempDir()}, PredictOptions{Runs: 1})
+	testkit.Check(t, err)
+	want, got := ran.Summary.(*analysis.Play), predicted.Summary.(*analysis.Play)
+	if math.Abs(float64(got.Finish)/float64(want.Finish)-1) > 0.03 {
+		t.Errorf("the run took %v, and its import predicts %v", want.Finish, got.Finish)
+	}
+	if math.Abs(float64(got.Calls.Refused)/float64(want.Calls.Refused)-1) > 0.03 {
+		t.Errorf("the run had %d refusals, and its import predicts %d", want.Calls.Refused, got.Calls.Refused)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"tensile/analysis"
 	"tensile/attack"
 	"tensile/internal/input"
+	"tensile/internal/table"
 	"tensile/model"
 	"tensile/plans"
 	"tensile/trace"
@@ -111,7 +112,9 @@ func damagedFile(folder *trace.Folder, summary analysis.Summary) string {
 func salvage(ctx context.Context, folder *trace.Folder) (analysis.Summary, error) {
 	if folder.Command != "run" {
 		var service model.Service
-		r, err := new(Setup).readRecordings(ctx, []string{folder.Dir}, &service, true)
+		// Whatever a crash did to the results, the rest of them is worth showing.
+		setup := Setup{Conventions: table.Conventions{SkipUnread: true}}
+		r, err := setup.readRecordings(ctx, []string{folder.Dir}, &service, true)
 		if err != nil {
 			return nil, err
 		}

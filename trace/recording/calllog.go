@@ -3,12 +3,9 @@ package recording
 import (
 	"cmp"
 	"errors"
-	"net/http"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"tensile/fabric"
 	"tensile/internal/input"
@@ -30,22 +27,46 @@ const (
 	millis
 	seconds
 	duration
+	elapsed
+
+	// k6's
+	metricName
+	metricValue
+
+	// JMeter's
+	sampleLabel
+	threadName
+	responseMessage
 )
 
 var callLog = &table.Layout{
 	Names: [][]string{
-		when:          {"time", "timestamp", "datetime", "timeutc", "timestamputc", "requesttime", "starttime", "start", "startedat", "timegenerated", "ts", "date"},
+		when: {
+			"time", "timestamp", "datetime", "timeutc", "timestamputc", "requesttime", "starttime", "start",
+			"startedat", "timegenerated", "ts", "date",
+		},
 		method:        {"method", "httpmethod", "requestmethod", "verb"},
 		address:       {"url", "uri", "requesturl", "requesturi", "path", "endpoint"},
 		operationName: {"operation"},
-		status:        {"status", "statuscode", "httpstatus", "httpstatuscode", "responsecode", "responsestatus", "resultcode", "code"},
-		retryAfter:    {"retryafter", "retryafterseconds", "retryafters"},
-		errorCode:     {"errorcode", "xmspublicapierrorcode"},
-		blockedUntil:  {"blockeduntil"},
-		identity:      {"identity", "principal", "principalid", "caller", "clientid", "oid", "user", "userid"},
-		millis:        {"latencyms", "durationms", "elapsedms", "responsetimems"},
-		seconds:       {"latencyseconds", "durationseconds", "elapsedseconds", "latencys", "durations", "elapseds"},
-		duration:      {"latency", "duration", "elapsed"}, // read only where it has a unit
+		status: {
+			"statuscode", "httpstatus", "httpstatuscode", "responsecode", "status", "responsestatus", "resultcode",
+			"code",
+		},
+		retryAfter:   {"retryafter", "retryafterseconds", "retryafters"},
+		errorCode:    {"errorcode", "xmspublicapierrorcode"},
+		blockedUntil: {"blockeduntil"},
+		identity:     {"identity", "principal", "principalid", "caller", "clientid", "oid", "user", "userid"},
+		millis:       {"latencyms", "durationms", "elapsedms", "responsetimems"},
+		seconds:      {"latencyseconds", "durationseconds", "elapsedseconds", "latencys", "durations", "elapseds"},
+		duration:     {"latency", "duration"},
+		elapsed:      {"elapsed"},
+
+		metricName:  {"metricname"},
+		metricValue: {"metricvalue"},
+
+		sampleLabel:     {"label"},
+		threadName:      {"threadname"},
+		responseMessage: {"responsemessage"},
 	},
 	Times: []table.Field{when},
 	Recognises: func(has func(table.Field) bool) bool {
@@ -53,75 +74,114 @@ var callLog = &table.Layout{
 	},
 }
 
+// An entry is a call as a row of a table has it.
+type entry struct {
+	exchange
+	line  int
+	label string // that a load test gave the request
+}
+
+// A tableLog reads one table of calls: a call log, or the results of k6 or JMeter.
+type tableLog struct {
+	*Reader
+	isPrecise bool  // some time has a fraction of a second
+	short     error // of the latest row, if its cells stop early
+
+	requests, durations int              // k6's rows of each of these metrics
+	samples             map[string]entry // JMeter's latest of each thread, which may yet have sub-samples
+}
+
 func (r *Reader) readCallLog(in *input.Stream) error {
-	first, isPrecise := len(r.Calls), false
-	err := callLog.Read(in, &r.Conventions, func(row *table.Row) error {
-		var x exchange
-		err := row.Err
-		if err == nil {
-			err = r.readRow(row, &x)
-		}
-		if _, isOpen := errors.AsType[table.Ambiguous](err); isOpen {
-			return err
-		} else if err != nil {
-			r.skip(err)
-			return nil
-		}
-		isPrecise = isPrecise || x.at.Nanosecond() != 0
-		return r.take(row.Place.Line, &x)
-	})
+	t := tableLog{Reader: r, samples: map[string]entry{}}
+	first := len(r.Calls)
+	err := callLog.Read(in, &r.Conventions, t.read)
+	if err == nil || errors.Is(err, input.ErrCut) {
+		err = cmp.Or(t.close(), err)
+	}
 	own := r.Calls[first:]
 	if len(own) > 0 && own[0].Sent > own[len(own)-1].Sent {
 		slices.Reverse(own) // the newest came first
 	}
 	for i := range own {
-		if own[i].Seq = int32(first + i); !isPrecise {
+		own[i].Seq = int32(first + i)
+		if !t.isPrecise {
 			own[i].Flags |= Coarse
 		}
 	}
 	return err
 }
 
+func (t *tableLog) close() error {
+	if t.short != nil && t.log.end.isAbrupt() {
+		t.skip(t.short)
+	} else if t.short != nil {
+		t.lose(t.short)
+	}
+	t.checkK6()
+	return cmp.Or(t.flushSamples(), t.methods.contradiction())
+}
+
+func (t *tableLog) read(row *table.Row) error {
+	if t.short != nil {
+		t.lose(t.short)
+		t.short = nil
+	}
+	switch {
+	case row.Raw != "":
+		t.brokenLine(row.Err, row.Raw)
+		return t.log.stopped
+	case row.Err != nil:
+		return t.reject(row, row.Err)
+	case row.Has(metricName) && row.Has(metricValue):
+		return t.readK6(row)
+	case isJMeter(row):
+		return t.readJMeter(row)
+	}
+	t.beginRecord()
+	e, err := t.entryOf(row, row.Text(status))
+	if err != nil {
+		return t.reject(row, err)
+	}
+	t.readDetail(row, &e, readLatency)
+	t.readDetail(row, &e, readVerdict)
+	return t.add(&e)
+}
+
 var minutesOnly = regexp.MustCompile(`(^|[ T])\d\d?:\d\d($|[^:\d])`)
 
-func (r *Reader) readRow(row *table.Row, x *exchange) (err error) {
-	if x.at, err = row.Time(when); err != nil {
-		return err
+// entryOf reads the cells without which a row is no call.
+func (t *tableLog) entryOf(row *table.Row, statusText string) (e entry, err error) {
+	e.line = row.Place.Line
+	e.at, err = row.Time(when)
+	if err != nil {
+		return e, err
 	}
-	if x.at.Second() == 0 && minutesOnly.MatchString(row.Text(when)) && strings.Count(row.Text(when), ":") < 2 {
-		return row.Errorf(when, "%s has no seconds, without which no window can be found; save the times in full", words.Quote(row.Text(when)))
+	if text := row.Text(when); e.at.Second() == 0 && strings.Count(text, ":") < 2 && minutesOnly.MatchString(text) {
+		return e, row.Errorf(when,
+			"%s has no seconds, without which no window can be found; save the times in full", words.Quote(text))
 	}
-	digits, _, _ := strings.Cut(row.Text(status), " ")
-	code, err := strconv.ParseFloat(digits, 64) // a data frame or a spreadsheet may write 429.0
-	if x.status = int(code); err != nil || float64(x.status) != code || x.status < http.StatusContinue && x.status != 0 {
-		return row.Errorf(status, "%s is no HTTP status", words.Quote(row.Text(status)))
+	code, isStatus := parseStatus(statusText)
+	if !isStatus {
+		return e, row.Errorf(status, "%s is no HTTP status", words.Quote(statusText))
 	}
-	x.method, x.url, x.sender.Who.Name = cmp.Or(row.Text(method), http.MethodGet), row.Text(address), row.Text(identity)
-	if token, isToken := tokenIn(x.sender.Who.Name); isToken {
-		x.sender.Who = fabric.ReadToken(token).Identity
+	e.status = code
+	e.sender.Who.Name = row.Text(identity)
+	if token, isToken := tokenIn(e.sender.Who.Name); isToken {
+		e.sender.Who = fabric.ReadToken(token).Identity
 	}
-	if verb, rest, ok := strings.Cut(x.url, " "); ok && methodPattern.MatchString(verb) {
-		x.method, x.url = verb, rest
+	e.method = strings.ToUpper(row.Text(method))
+	e.url = row.Text(address)
+	if verb, rest, ok := strings.Cut(e.url, " "); ok && slices.Contains(methods, verb) {
+		e.method, e.url = verb, rest
 	}
-	if x.url == "" {
-		if x.op = r.Catalog.Named(row.Text(operationName)); x.op == nil {
-			return row.Errorf(address, "the cell is empty")
+	if !strings.Contains(e.url, "/") {
+		e.op = cmp.Or(t.Catalog.Named(e.url), t.Catalog.Named(row.Text(operationName)))
+		if e.op == nil {
+			return e, row.Errorf(address, "the cell holds no URL")
 		}
 	}
-	if row.Text(retryAfter) != "" || x.status >= http.StatusBadRequest {
-		asked := row.Text(retryAfter)
-		if n, err := row.Number(retryAfter); err == nil && asked != "" {
-			asked = strconv.FormatFloat(n, 'f', -1, 64)
-		}
-		x.Verdict = fabric.Classify(x.status, http.Header{fabric.HeaderRetryAfter: {asked}, fabric.HeaderErrorCode: {row.Text(errorCode)}}, nil)
-	}
-	if x.Throttle != fabric.NotThrottled && x.Wait == 0 && row.Text(blockedUntil) != "" {
-		if until, err := row.Time(blockedUntil); err == nil {
-			x.Wait = min(max(until.Sub(x.at), 0), input.Longest)
-		}
-	}
-	readLatency(row, x)
-	return nil
+	t.isPrecise = t.isPrecise || e.at.Nanosecond() != 0
+	return e, nil
 }
 
 // tokenIn reports whether a log names an identity by its token, which must not be shown.
@@ -133,18 +193,55 @@ func tokenIn(name string) (string, bool) {
 	return name, strings.HasPrefix(name, "eyJ") || len(name) > longestName
 }
 
-// readLatency leaves the latency unknown where it cannot be read, since the call counts all the same.
-func readLatency(row *table.Row, x *exchange) {
-	for f, unit := range [...]time.Duration{millis: time.Millisecond, seconds: time.Second} {
-		if f := table.Field(f); unit > 0 && row.Text(f) != "" {
-			if n, err := row.Number(f); err == nil {
-				x.timed(time.Duration(min(n, 1e8) * float64(unit)))
-			}
+// readDetail reads cells that a call can do without.
+func (t *tableLog) readDetail(row *table.Row, e *entry, read func(*table.Row, *exchange) error) {
+	if err := read(row, &e.exchange); err != nil && !t.isElsewhere(e.url) {
+		t.loseCell(err)
+	}
+}
+
+func (t *tableLog) add(e *entry) error {
+	if err := t.findOperation(e); err != nil {
+		t.lose(err)
+		return t.log.stopped
+	}
+	return t.take(e.line, &e.exchange)
+}
+
+// reject reports a row that could not be read.
+func (t *tableLog) reject(row *table.Row, fault error) error {
+	const statusDigits = 3
+	_, isAmbiguous := errors.AsType[table.Ambiguous](fault)
+	lacksCells := len(row.Text(status)) < statusDigits || row.Text(when) == "" || row.Text(address) == ""
+	switch {
+	case !t.mayBeCall(row):
+		t.skip(fault)
+	case isAmbiguous:
+		return fault // a flag settles it, and every other row is likely to need that too
+	case lacksCells:
+		t.short = fault
+	default:
+		t.lose(fault)
+	}
+	return t.log.stopped
+}
+
+var timeLike = regexp.MustCompile(`^\d[\d\WTZ]*$`)
+
+// mayBeCall tells a damaged call to Fabric from one to another service, and from other output.
+func (t *tableLog) mayBeCall(row *table.Row) bool {
+	for f := range callLog.Names {
+		if text := row.Text(table.Field(f)); apiPath.MatchString(text) && !t.isElsewhere(text) {
+			return true
 		}
 	}
-	if text := row.Text(duration); text != "" {
-		if d, err := input.Duration(text); err == nil {
-			x.timed(d)
-		}
+	if row.Err == nil && t.isElsewhere(row.Text(address)) {
+		return false
 	}
+	// Other output may have a time or a status too, but seldom two of the marks of a call.
+	_, timeErr := row.Time(when)
+	_, hasStatus := parseStatus(row.Text(status))
+	hasTime := timeErr == nil || timeLike.MatchString(row.Text(when))
+	hasTarget := row.Has(address) || t.Catalog.Named(row.Text(operationName)) != nil
+	return hasTime && hasStatus || hasTarget && (hasTime || hasStatus)
 }

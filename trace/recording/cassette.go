@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"net/http"
+	"regexp"
 	"slices"
 	"time"
 
@@ -33,6 +34,16 @@ func canonical(headers map[string][]string) http.Header {
 	return header
 }
 
+var uriLine = regexp.MustCompile(`(?m)^ +uri: (\S+)\n`)
+
+// uriIn finds the URL of an interaction that cannot be parsed, if that is still there.
+func uriIn(text []byte) string {
+	if uri := uriLine.FindSubmatch(text); uri != nil {
+		return string(uri[1])
+	}
+	return ""
+}
+
 // readCassette parses one interaction at a time. The order of the file is the true one, so a Date
 // that steps back, or is missing, gives way to the one before.
 func (r *Reader) readCassette(in *input.Stream) (err error) {
@@ -46,7 +57,7 @@ func (r *Reader) readCassette(in *input.Stream) (err error) {
 			return nil
 		}
 		if yaml.Unmarshal(chunk, &parsed) != nil || len(parsed) != 1 || parsed[0].Response.Status.Code == 0 {
-			r.skip(r.at(began).Errorf("the interaction is not whole"))
+			r.unanswered(began, uriIn(chunk))
 			return nil
 		}
 		request, response := parsed[0].Request, parsed[0].Response

@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -21,7 +22,8 @@ func (r *Reader) entries(in *input.Stream, key string, visit func(n int, entry g
 	for found := false; ; {
 		token, err := decoder.Token()
 		if err != nil {
-			return input.Cut(r.at(1), err)
+			r.breakOff("its opening", err)
+			return nil
 		}
 		if found && token == json.Delim('[') {
 			break
@@ -31,14 +33,21 @@ func (r *Reader) entries(in *input.Stream, key string, visit func(n int, entry g
 	var text json.RawMessage
 	for n := 1; decoder.More(); n++ {
 		if err := decoder.Decode(&text); err != nil {
-			return input.Cut(input.Place{File: r.file}, fmt.Errorf("in entry %d: %w", n, err))
+			r.breakOff(fmt.Sprint("entry ", n), err)
+			return nil
 		}
 		if err := visit(n, gjson.ParseBytes(text)); err != nil {
 			return err
 		}
 	}
+	if _, err := decoder.Token(); err != nil {
+		r.breakOff("its closing", err)
+	}
 	return nil
 }
+
+// statusIn reads a status, which is 0 if the call has no response.
+func statusIn(value gjson.Result) int { return statusOf(cmp.Or(value.String(), "0")) }
 
 // headerOf reads headers that are a map, or a list of names and values.
 func headerOf(headers gjson.Result) http.Header {
@@ -66,7 +75,7 @@ func (r *Reader) readHAR(in *input.Stream) error {
 	return r.entries(in, "entries", func(n int, entry gjson.Result) error {
 		request, response := entry.Get("request"), entry.Get("response")
 		x := exchange{
-			method: request.Get("method").Str, url: request.Get("url").Str, status: int(response.Get("status").Int()),
+			method: request.Get("method").Str, url: request.Get("url").Str, status: statusIn(response.Get("status")),
 			header: headerOf(response.Get("headers")), body: []byte(response.Get("content.text").Str),
 			sender: trace.Sender{Who: identityOf(headerOf(request.Get("headers")))},
 		}
@@ -103,7 +112,8 @@ func (r *Reader) readTrace(in *input.Stream) error {
 			x.at, _ = time.Parse(time.RFC3339, key.at) // take reports a call with no time
 			calls[key], order = x, append(order, key)
 		}
-		if status := int(response.Get("status_code").Int()); status != 0 && (x.status == 0 || status == http.StatusTooManyRequests) {
+		status := statusIn(response.Get("status_code"))
+		if status != 0 && (x.status <= 0 || status == http.StatusTooManyRequests) {
 			x.status, x.header, x.body = status, headerOf(response.Get("headers")), []byte(response.Get("body").String())
 			if back, err := time.Parse(time.RFC3339, response.Get("timestamp").Str); err == nil {
 				x.timed(back.Sub(x.at))

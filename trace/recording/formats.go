@@ -1,13 +1,14 @@
 package recording
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"os"
 	"regexp"
 	"slices"
 	"sync"
 
+	"tensile/fabric"
 	"tensile/internal/input"
 	"tensile/internal/table"
 	"tensile/trace"
@@ -21,33 +22,60 @@ const (
 	CallLog       Format = "call log"
 	HAR           Format = "HAR"
 	CICDLog       Format = "fabric-cicd log"
+	CICDConsole   Format = "fabric-cicd output"
 	CICDTrace     Format = "fabric-cicd trace"
 	FabLog        Format = "fab log"
 	TerraformLog  Format = "Terraform log"
 	Cassette      Format = "VCR cassette"
 	VegetaResults Format = "vegeta results"
 	VegetaTargets Format = "vegeta targets"
+	K6            Format = "k6 results"
+	JMeter        Format = "JMeter results"
 	Run           Format = "tensile run"
 )
+
+// isTable reports whether a format's rows may have been sorted since they were written.
+func (f Format) isTable() bool { return f == CallLog || f == K6 || f == JMeter }
+
+// switchOn says how to make a client log its calls.
+var switchOn = map[Format]string{
+	FabLog:       "run fab config set debug_enabled true",
+	CICDLog:      `call change_log_level("DEBUG") and set FABRIC_CICD_FILE_LOGGING_ENABLED=1`,
+	CICDConsole:  `call change_log_level("DEBUG")`,
+	TerraformLog: "set TF_LOG=TRACE and FABRIC_SDK_GO_LOGGING=TRACE",
+}
+
+// errNoCalls means that a log was written at a level that leaves calls out.
+var errNoCalls = errors.New("the log does not record calls")
+
+// Terraform's times have at most six decimals, and those that a pipeline puts before any line have seven.
+const terraformMark = `(?m)^[\d:T-]{19}(\.\d{1,6})?(Z|[-+][\d:]+) \[(TRACE|DEBUG|INFO|WARN)\] |^\{.*"@level":`
+
+// vegeta's CSV has no header. After a first line that is cut off, a whole row tells it from a call log.
+const vegetaCSVMark = `\A\d{19}(,\d+){4},|\A.*\n\d{19}(,\d+){4},.*,\d+,[A-Z]+,http\S*,[\w+/=]*\r?\n`
+
+const targetsMark = `\A(#.*\s+)*[A-Z]+ https?://|` +
+	`\A\{\s*"(method|url)"\s*:\s*"[^"]*"\s*,\s*"(method|url)"\s*:\s*"[^"]*"\s*(\}|,\s*"(body|header)")`
 
 // formats are tried in order on the start of a file.
 var formats = []struct {
 	Format
 	mark string
 	read func(*Reader, *input.Stream) error
-	hint string // for a file that has no calls
 }{
-	{Run, `(?m)^\{"attack":.*"operation":`, (*Reader).readResults, ""},
-	{VegetaResults, `(?m)^\{.*"seq":.*"bytes_in":`, (*Reader).readVegetaJSON, ""},
-	{VegetaResults, `\A\d{19},\d+,\d+,\d+,\d+,`, (*Reader).readVegetaCSV, ""},
-	{VegetaResults, `(?s)\A.{1,12}\x06Result\x01.*Attack`, (*Reader).readVegetaGob, ""},
-	{HAR, `\A\{\s*"log"\s*:`, (*Reader).readHAR, ""},
-	{CICDTrace, `(?s)\A\{.*"traces"\s*:\s*\[`, (*Reader).readTrace, ""},
-	{Cassette, `(?m)^interactions:`, (*Reader).readCassette, ""},
-	{FabLog, `(?m)^[\d:, -]{23} - DEBUG - [<>] `, (*Reader).readPythonLog, "run fab config set debug_enabled true"},
-	{CICDLog, `(?m)^[\d:, -]{23} - [A-Z]+ - `, (*Reader).readPythonLog, `call change_log_level("DEBUG") and set FABRIC_CICD_FILE_LOGGING_ENABLED=1`},
-	{TerraformLog, `(?m)^\S{20,32} \[(TRACE|DEBUG|INFO|WARN)\] |^\{.*"@level":`, (*Reader).readTerraform, "set TF_LOG=TRACE and FABRIC_SDK_GO_LOGGING=TRACE"},
-	{VegetaTargets, `\A(#.*\s+)*[A-Z]+ https?://|\A\{\s*"(method|url)"\s*:\s*"[^"]*"\s*,\s*"(method|url)"\s*:\s*"[^"]*"\s*(\}|,\s*"(body|header)")`, (*Reader).readTargets, ""},
+	{Run, `(?m)^\{"attack":.*"operation":`, (*Reader).readResults},
+	{VegetaResults, `(?m)^\{.*"seq":.*"bytes_in":`, (*Reader).readVegetaJSON},
+	{VegetaResults, vegetaCSVMark, (*Reader).readVegetaCSV},
+	{VegetaResults, `(?s)\A.{1,12}\x06Result\x01.*Attack`, (*Reader).readVegetaGob},
+	{K6, `(?m)^\{.*"type":\s*"(Metric|Point)",\s*"data":\s*\{`, (*Reader).readK6JSON},
+	{HAR, `\A\{\s*"log"\s*:`, (*Reader).readHAR},
+	{CICDTrace, `(?s)\A\{.*"traces"\s*:\s*\[`, (*Reader).readTrace},
+	{Cassette, `(?m)^interactions:`, (*Reader).readCassette},
+	{FabLog, `(?m)^[\d:, -]{23} - DEBUG - [<>] `, (*Reader).readPythonLog},
+	{CICDLog, `(?m)^[\d:, -]{23} - [A-Z]+ - `, (*Reader).readPythonLog},
+	{CICDConsole, `(?m)^[^"\n]*(` + consolePrefix + `) - `, (*Reader).readPythonLog},
+	{TerraformLog, terraformMark, (*Reader).readTerraform},
+	{VegetaTargets, targetsMark, (*Reader).readTargets},
 }
 
 var marks = sync.OnceValue(func() (all []*regexp.Regexp) {
@@ -79,30 +107,55 @@ func Is(name string) bool {
 	}
 	defer in.Close()
 
-	errFirstRow := errors.New("a first row")
-	return recognise(in.Head()) >= 0 || !errors.Is(callLog.Read(in, new(table.Conventions), func(*table.Row) error { return errFirstRow }), table.ErrUnrecognised)
+	r := NewReader(fabric.Builtin())
+	r.Most = 0 // the first call ends the reading
+	return !errors.Is(r.Read(in), table.ErrUnrecognised)
 }
 
 // Read adds one log, whose format it tells from the content. The error is table.ErrUnrecognised if
 // the file is none.
 func (r *Reader) Read(in *input.Stream) error {
-	r.file = in.File
-	file, read, hint := File{Name: in.File, Format: CallLog}, (*Reader).readCallLog, ""
-	head := in.Head()
-	if i := recognise(head); i >= 0 {
-		file.Format, read, hint = formats[i].Format, formats[i].read, formats[i].hint
-	}
+	r.log = openLog{File: File{Name: in.File}, end: watchEnding(in)}
+	r.dropCutStart(in)
 	before := len(r.Calls)
-	err := read(r, in)
+	err := r.readAnyFormat(in)
+	if r.log.torn != nil {
+		r.skip(r.log.torn)
+	}
 	if errors.Is(err, input.ErrCut) {
-		r.skip(err)
+		if r.log.end.isUnclosed() {
+			r.skip(err)
+		} else {
+			r.lose(err)
+		}
 		err = nil
 	}
-	file.Calls = len(r.Calls) - before
-	r.Files = append(r.Files, file)
-	// Without its debug level, fabric-cicd's log has the one call that ended the run.
-	if err == nil && hint != "" && len(r.seen) == 0 && file.Calls == 0 || file.Format == CICDLog && file.Calls <= 1 && !bytes.Contains(head, []byte(" - DEBUG - ")) {
-		return input.Place{File: in.File}.Errorf("this %s does not record calls, so it cannot show throttling; %s, and run again", file.Format, hint)
+	r.log.Calls = len(r.Calls) - before
+	r.Files = append(r.Files, r.log.File)
+
+	advice := switchOn[r.log.Format]
+	isEmpty := err == nil && r.log.Calls == 0 && len(r.seen) == 0 && !r.log.hasRecords
+	switch {
+	case errors.Is(err, table.ErrUnrecognised):
+		return err
+	case errors.Is(err, errNoCalls) || isEmpty && advice != "":
+		return r.at(0).Errorf("this %s does not record calls, so it cannot show throttling; %s, and run again",
+			r.log.Format, advice)
 	}
-	return err
+	return cmp.Or(r.log.stopped, err)
+}
+
+func (r *Reader) readAnyFormat(in *input.Stream) error {
+	if i := recognise(in.Head()); i >= 0 {
+		r.log.Format = formats[i].Format
+		return formats[i].read(r, in)
+	}
+	r.log.Format = CallLog
+	err := r.readCallLog(in)
+	if !errors.Is(err, table.ErrUnrecognised) {
+		return err
+	}
+	// A pipeline may print any amount before fabric-cicd starts.
+	r.log.Format = CICDConsole
+	return r.readPythonLog(in)
 }

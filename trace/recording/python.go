@@ -6,11 +6,11 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"tensile/internal/input"
+	"tensile/internal/table"
 )
 
 // A pythonLog reads the logs of fab and of fabric-cicd together, since fab deploy writes the one into
@@ -21,10 +21,12 @@ type pythonLog struct {
 	line    int // at which the call began; 0 between calls
 	section int
 	isFab   bool
+
+	hasPrefix, hasDebug bool // some line so far
 }
 
 var (
-	logPrefix  = regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3} - [A-Z]+ - ?`)
+	logPrefix  = regexp.MustCompile(`^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3} - [A-Z]+|` + consolePrefix + `) -( |$)`)
 	headerLine = regexp.MustCompile(`^\s+['"]([\w-]+)['"]: ['"](.*)['"],?$`)
 )
 
@@ -40,36 +42,63 @@ const suspiciouslyLong = 10 * time.Second
 
 func (r *Reader) readPythonLog(in *input.Stream) (err error) {
 	l := pythonLog{Reader: r}
+	before := len(r.Calls)
 	for n, line := range in.Lines(&err) {
+		line = undecorated(line)
 		prefix := logPrefix.Find(line[:min(len(line), 40)])
-		if prefix != nil && !l.isFab || bytes.HasPrefix(line, []byte("Traceback")) {
+		if prefix != nil {
+			l.hasPrefix = true
+			l.hasDebug = l.hasDebug || bytes.Contains(bytes.ToLower(prefix), []byte("debug"))
+		}
+		text := bytes.TrimRight(line[len(prefix):], " \t\r")
+		endsBlock := prefix != nil || l.section == inBody && len(text) == 0
+		if endsBlock && !l.isFab || bytes.HasPrefix(line, []byte("Traceback")) {
 			if err := l.flush(); err != nil {
 				return err
 			}
 		}
-		if err := l.read(n, bytes.TrimRight(line[len(prefix):], " \t")); err != nil {
+		if err := l.read(n, text); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(l.flush(), err)
+	if !l.hasPrefix {
+		return table.ErrUnrecognised
+	}
+	err = cmp.Or(l.flush(), err)
+	// Without its debug level, fabric-cicd logs only the call that ended the run.
+	if !l.hasDebug && len(r.Calls) <= before+1 {
+		return errNoCalls
+	}
+	return err
 }
 
 func (l *pythonLog) read(n int, line []byte) (err error) {
 	const longestLabel = 24
 	label, _, _ := bytes.Cut(line[:min(len(line), longestLabel)], []byte(":"))
 	value := func() string { return string(bytes.TrimSpace(line[min(len(label)+1, len(line)):])) }
-	if l.line == 0 && string(label) != "URL" && string(label) != "> Request URL" {
-		return nil // between calls, or in one whose start was rotated away
+	isStart := string(label) == "URL" || string(label) == "> Request URL"
+	isStatus := string(label) == "Response Status" || string(label) == "< Status"
+	switch {
+	case isStatus && (l.line == 0 || l.x.status != 0):
+		err = l.flush()
+		l.behead(l.at(n).Errorf("the response has no request"))
+		return err
+	case l.line == 0 && !isStart:
+		return nil
 	}
 	switch string(label) {
 	case "URL", "> Request URL":
 		err = l.flush()
-		l.x, l.line, l.isFab = exchange{url: value(), header: http.Header{}}, n, label[0] == '>'
+		l.x = exchange{url: value(), header: http.Header{}}
+		l.line = n
+		l.isFab = label[0] == '>'
+		if l.isFab {
+			l.log.Format = FabLog
+		}
 	case "Method", "> Request method":
 		l.x.method = value()
 	case "Response Status", "< Status":
-		digits, _, _ := strings.Cut(value(), " ")
-		l.x.status, _ = strconv.Atoi(digits) // flush reports a call with none
+		l.x.status = statusOf(value())
 	case "Response Headers", "< Response headers":
 		l.section = inHeaders
 	case "Response Body", "< Response body":
@@ -78,7 +107,12 @@ func (l *pythonLog) read(n int, line []byte) (err error) {
 		l.line, l.isFab = 0, false // with no response it has no time either
 		l.Other++
 	case "< Request duration":
-		d, _ := input.Duration(value())
+		d, err := input.Duration(value())
+		if err != nil {
+			l.tear(l.at(n).Errorf("the call's duration cannot be read"))
+			l.line = 0
+			return l.flush()
+		}
 		l.x.timed(d)
 		// fab's HTTP library waits out a refusal of these methods before fab logs anything.
 		if d > suspiciouslyLong && slices.Contains([]string{http.MethodGet, http.MethodPut, http.MethodDelete}, l.x.method) {
@@ -98,13 +132,21 @@ func (l *pythonLog) read(n int, line []byte) (err error) {
 	return err
 }
 
+// flush ends the call in hand, if there is one.
 func (l *pythonLog) flush() error {
-	line := l.line
-	if l.line, l.section, l.isFab = 0, outside, false; line == 0 {
+	line, reachedBody := l.line, l.section == inBody
+	l.line = 0
+	l.section = outside
+	l.isFab = false
+	if line == 0 {
 		return nil
 	}
-	if l.x.dated(); l.x.status == 0 {
-		l.skip(l.at(line).Errorf("the call has no response"))
+	l.x.dated()
+	switch {
+	case l.x.method == "" && l.x.status == 0 && !strings.Contains(l.x.url, "/v1"):
+		return nil // some other program printed a URL
+	case l.x.status == 0 || l.x.at.IsZero() && !reachedBody:
+		l.unanswered(line, l.x.url)
 		return nil
 	}
 	return l.take(line, &l.x)

@@ -34,17 +34,35 @@ type Reader struct {
 	unknown    map[string]*fabric.Operation
 	senders    map[trace.Sender]uint16
 	seen       map[uint64]bool
-	file       string
+	methods    evidence
+	log        openLog
+}
+
+// An openLog is the file that is being read.
+type openLog struct {
+	File
+	end        *ending
+	hasRecords bool
+	torn       error // of the latest record, if that lacks its end
+	stopped    error // why there is no answer
 }
 
 // ErrFull means that a recording has more calls than its reader takes. Those up to there have been read.
 var ErrFull = errors.New("too many calls")
 
-// NewReader returns a reader that has read nothing.
+// NewReader returns a reader that has read nothing. Its conventions suit tensile's own results, which
+// are read as far as they can be; those of a user replace them.
 func NewReader(catalog *fabric.Catalog) *Reader {
 	return &Reader{
-		Recording: Recording{Codes: []string{""}}, Catalog: catalog, Most: MaxCalls,
-		operations: map[*fabric.Operation]uint16{}, unknown: map[string]*fabric.Operation{}, senders: map[trace.Sender]uint16{}, seen: map[uint64]bool{},
+		Recording:   Recording{Codes: []string{""}},
+		Catalog:     catalog,
+		Conventions: table.Conventions{SkipUnread: true},
+		Most:        MaxCalls,
+		operations:  map[*fabric.Operation]uint16{},
+		unknown:     map[string]*fabric.Operation{},
+		senders:     map[trace.Sender]uint16{},
+		seen:        map[uint64]bool{},
+		methods:     evidence{seen: map[labelled]bool{}, doubted: map[doubt]bool{}},
 	}
 }
 
@@ -80,34 +98,43 @@ func (x *exchange) timed(latency time.Duration) {
 	x.latency, x.Flags = min(max(latency, 0), input.Longest), x.Flags|Timed
 }
 
-// skip counts a line that could not be read.
-func (r *Reader) skip(err error) {
-	if r.Unread++; len(r.Examples) < maxShown {
-		r.Examples = append(r.Examples, err.Error())
-	}
-}
-
-func (r *Reader) at(line int) input.Place { return input.Place{File: r.file, Line: line} }
+func (r *Reader) at(line int) input.Place { return input.Place{File: r.log.Name, Line: line} }
 
 var fabricHost = regexp.MustCompile(`(?i)^$|(fabric\.microsoft\.com|powerbi\.com|analysis\.windows\.net|localhost|127\.0\.0\.1)(:\d+)?$`)
 
-// take adds an exchange that a log has at the given line.
+// isElsewhere reports whether enough of a URL is there to show that it is not one of Fabric's API.
+func (r *Reader) isElsewhere(url string) bool {
+	host, target := splitURL(url)
+	if host == "" && !strings.HasPrefix(url, "/") {
+		return false
+	}
+	const longestRoot = "/v1.0/myorg/"
+	isCutInRoot := target == longestRoot[:min(len(target), len(longestRoot))]
+	mayBeAPI := fabric.IsAPI(target) || isCutInRoot
+	if mayBeAPI && fabricHost.MatchString(host) {
+		return false
+	}
+	return len(r.operationsAt(target)) == 0
+}
+
+// take adds an exchange that a log has at the given line. Its error ends the reading.
 func (r *Reader) take(line int, x *exchange) error {
+	r.beginRecord()
 	host, target := splitURL(x.url)
 	x.method = strings.ToUpper(x.method)
 	if x.op == nil {
 		x.op = r.Catalog.Route(x.method, target)
 	}
-	switch year := x.at.Year(); {
-	case x.method == http.MethodOptions || x.op == nil && (!fabric.IsAPI(target) || !fabricHost.MatchString(host)):
+	isOther := x.op == nil && x.url != "" && (!fabric.IsAPI(target) || !fabricHost.MatchString(host))
+	switch lack := x.lack(); {
+	case r.log.stopped != nil:
+		return r.log.stopped
+	case x.method == http.MethodOptions || isOther && (x.method != "" || len(r.operationsAt(target)) == 0):
 		r.Other++
 		return nil
-	case year < 1970 || year > 2200:
-		r.skip(r.at(line).Errorf("the call has no time"))
-		return nil
-	case x.status < 0 || x.status > 999:
-		r.skip(r.at(line).Errorf("%d is no HTTP status", x.status))
-		return nil
+	case lack != "":
+		r.lose(r.at(line).Errorf("the call has no %s", lack))
+		return r.log.stopped
 	case len(r.Calls) >= r.Most:
 		return ErrFull
 	case x.op == nil:
@@ -131,6 +158,32 @@ func (r *Reader) take(line int, x *exchange) error {
 	}
 	r.Calls = append(r.Calls, c)
 	return nil
+}
+
+// unreadStatus is the status of an exchange whose log has something else in its place.
+const unreadStatus = -1
+
+// lack names what an exchange needs to be a call, or nothing.
+func (x *exchange) lack() string {
+	switch year := x.at.Year(); {
+	case x.op == nil && x.url == "":
+		return "URL"
+	case x.op == nil && !slices.Contains(methods, x.method):
+		return "HTTP method"
+	case year < 1970 || year > 2200:
+		return "time"
+	case x.status < 0 || x.status > 999:
+		return "HTTP status"
+	}
+	return ""
+}
+
+// statusOf reads a status that a log has as text.
+func statusOf(text string) int {
+	if code, ok := parseStatus(text); ok {
+		return code
+	}
+	return unreadStatus
 }
 
 func splitURL(text string) (host, target string) {
@@ -206,7 +259,7 @@ func (r *Reader) adopt(method, target string) *fabric.Operation {
 			segments[i] = fmt.Sprintf("{id%d}", i)
 		}
 	}
-	if path = "/" + strings.Join(segments, "/"); len(r.unknown) >= maxNames || !methodPattern.MatchString(method) {
+	if path = "/" + strings.Join(segments, "/"); len(r.unknown) >= maxNames {
 		method, path = http.MethodGet, "/v1/other"
 	}
 	name := method + " " + path
@@ -215,8 +268,6 @@ func (r *Reader) adopt(method, target string) *fabric.Operation {
 	}
 	return r.unknown[strings.ToLower(name)]
 }
-
-var methodPattern = regexp.MustCompile(`^(GET|POST|PUT|PATCH|DELETE|HEAD)$`)
 
 func (r *Reader) operation(op *fabric.Operation) uint16 {
 	i, known := r.operations[op]
@@ -256,7 +307,7 @@ func (r *Reader) code(code string) uint16 {
 
 // Close puts the calls in order, and folds them into logical calls.
 func (r *Reader) Close() *Recording {
-	ownOrder := !r.KeepOrder && !slices.ContainsFunc(r.Files, func(f File) bool { return f.Format != CallLog })
+	ownOrder := !r.KeepOrder && !slices.ContainsFunc(r.Files, func(f File) bool { return !f.Format.isTable() })
 	slices.SortFunc(r.Calls, func(a, b Call) int {
 		switch {
 		case a.Sent != b.Sent:

@@ -21,7 +21,6 @@ const (
 	MaxCalls   = 20_000_000
 	MaxSenders = 1000 // that are told apart
 	maxNames   = 2000 // of operations that the catalog lacks, and of error codes
-	maxShown   = 10   // lines that could not be read
 )
 
 // A Recording is calls in time order.
@@ -32,10 +31,12 @@ type Recording struct {
 	Codes      []string
 	Files      []File
 
-	Other    int           // calls to something else than Fabric's API
-	Hidden   time.Duration // spent in calls that are Suspect
-	Unread   int           // lines
-	Examples []string      // of those, with the reason
+	Other  int           // calls to something else than Fabric's API
+	Hidden time.Duration // spent in calls that are Suspect
+
+	Unread      Omissions // lines and records
+	UnreadCells Omissions // of calls that count without them
+	Assumed     []Assumption
 }
 
 // A File is one log.

@@ -17,6 +17,11 @@ import (
 // redacted is what Azure's SDK logs in place of most values.
 const redacted = "REDACTED"
 
+const statusLabel = "RESPONSE Status: "
+
+// responseMark is in every record of a response, and in no other.
+const responseMark = "REQUEST/RESPONSE ("
+
 var responseRecord = regexp.MustCompile(`^==> REQUEST/RESPONSE \(Try=(\d+)/([^,]+),.*\n\s*([A-Z]+) (\S+)`)
 
 // readTerraform reads the records of the provider's SDK, as text or as JSON. A response's record
@@ -33,16 +38,21 @@ func (r *Reader) readTerraform(in *input.Stream) (err error) {
 		if err := r.takeRecord(began, stamp, string(message)); err != nil {
 			return err
 		}
-		switch message = message[:0]; {
-		case len(line) == 0 || line[0] == ' ':
+		message = message[:0]
+		isResponse := bytes.Contains(line, []byte(responseMark))
+		switch {
+		case len(line) == 0:
+		case line[0] != '{' && isResponse:
+			r.behead(r.at(n).Errorf("the record lacks its start"))
+		case line[0] == ' ':
 		case line[0] != '{':
 			first, _, _ := bytes.Cut(line, []byte(" "))
 			stamp, began = string(first), n
-		case !bytes.Contains(line, []byte("REQUEST/RESPONSE")):
 		case !gjson.ValidBytes(line):
-			r.skip(r.at(n).Errorf("the line is not a whole JSON object"))
-		default:
-			stamp, began, message = gjson.GetBytes(line, `\@timestamp`).Str, n, append(message, gjson.GetBytes(line, "message").Str...)
+			r.brokenLine(r.notJSON(n), string(line))
+		case isResponse:
+			stamp, began = gjson.GetBytes(line, `\@timestamp`).Str, n
+			message = append(message, gjson.GetBytes(line, "message").Str...)
 		}
 	}
 	return cmp.Or(r.takeRecord(began, stamp, string(message)), err)
@@ -50,7 +60,14 @@ func (r *Reader) readTerraform(in *input.Stream) (err error) {
 
 func (r *Reader) takeRecord(line int, stamp, message string) error {
 	record := responseRecord.FindStringSubmatch(message)
-	if record == nil {
+	switch {
+	case !strings.Contains(message, responseMark) && !strings.Contains(message, statusLabel):
+		return nil
+	case line == 0 || !strings.Contains(message, responseMark):
+		r.behead(r.at(max(line, 1)).Errorf("the record lacks its start"))
+		return nil
+	case record == nil:
+		r.tear(r.at(line).Errorf("the record has no request"))
 		return nil
 	}
 	x := exchange{method: record[3], url: record[4], header: http.Header{}}
@@ -62,13 +79,16 @@ func (r *Reader) takeRecord(line int, stamp, message string) error {
 			x.at = back.Add(-x.latency)
 		}
 	}
-	_, response, isAnswered := strings.Cut(message, "RESPONSE Status: ")
+	_, response, isAnswered := strings.Cut(message, statusLabel)
 	if !isAnswered && !strings.Contains(record[0], "REQUEST ERROR") {
-		r.skip(r.at(line).Errorf("the call has no response"))
+		r.unanswered(line, x.url)
 		return nil
 	}
 	headers, body, _ := strings.Cut(response, "----\n")
-	x.status, _ = strconv.Atoi(headers[:min(len(headers), 3)]) // an error has none
+	if isAnswered {
+		text, _, _ := strings.Cut(headers, "\n")
+		x.status = statusOf(strings.TrimSpace(text))
+	}
 	x.body = []byte(strings.Trim(body, "- \n"))
 	for text := range strings.Lines(headers) {
 		if name, value, ok := strings.Cut(strings.TrimSpace(text), ": "); ok && value != redacted {

@@ -34,7 +34,7 @@ func readLines[T any](r *Reader, in *input.Stream, take func(n int, value *T) er
 			continue
 		}
 		if json.Unmarshal(line, &value) != nil {
-			r.skip(r.at(n).Errorf("the line is not a whole JSON object"))
+			r.brokenLine(r.notJSON(n), string(line))
 		} else if err := take(n, &value); err != nil {
 			return err
 		}
@@ -51,12 +51,21 @@ func (r *Reader) readVegetaCSV(in *input.Stream) (err error) {
 			continue
 		}
 		if vegeta.NewCSVDecoder(bytes.NewReader(line)).Decode(&result) != nil {
-			r.skip(r.at(n).Errorf("the line is not a whole result"))
+			r.brokenResult(n, string(line))
 		} else if err := r.takeResult(n, &result); err != nil {
 			return err
 		}
 	}
 	return err
+}
+
+func (r *Reader) brokenResult(line int, text string) {
+	fault := r.at(line).Errorf("the line is not a whole result")
+	if line == 1 {
+		r.behead(fault)
+	} else {
+		r.brokenLine(fault, text)
+	}
 }
 
 func (r *Reader) readVegetaGob(in *input.Stream) error {
@@ -65,7 +74,8 @@ func (r *Reader) readVegetaGob(in *input.Stream) error {
 		if err := decode(&result); err == io.EOF { //nolint:errorlint // an unexpected one is a cut
 			return nil
 		} else if err != nil {
-			return input.Cut(input.Place{File: r.file}, fmt.Errorf("in result %d: %w", n, err))
+			r.breakOff(fmt.Sprint("result ", n), err)
+			return nil
 		}
 		if err := r.takeResult(n, &result); err != nil {
 			return err
@@ -97,8 +107,8 @@ func (r *Reader) readTargets(in *input.Stream) (err error) {
 // readResults reads a results.jsonl of our own.
 func (r *Reader) readResults(in *input.Stream) error {
 	sink := r.Sink(time.Unix(0, 0))
-	results := trace.Reader{Catalog: r.Catalog, Began: time.Unix(0, 0), Skip: r.skip, MostSenders: MaxSenders}
-	return cmp.Or(results.ReadAll(in, r.file, sink), sink.Err)
+	results := trace.Reader{Catalog: r.Catalog, Began: time.Unix(0, 0), Skip: r.tear, MostSenders: MaxSenders}
+	return cmp.Or(results.ReadAll(in, in.File, sink), sink.Err)
 }
 
 // A Sink adds the attempts of a run to a recording.

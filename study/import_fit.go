@@ -1,0 +1,195 @@
+package study
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"tensile/analysis"
+	"tensile/analysis/draft"
+	"tensile/internal/parallel"
+	"tensile/plans"
+)
+
+// An importer fits a draft to its recording.
+type importer struct {
+	plan    plans.Plan
+	flows   []draft.Flow
+	factors []float64 // on the latencies of each flow
+	seed    uint64
+
+	// Of the best fit so far.
+	figures *analysis.Figures
+	misses  []float64 // the logarithm of each flow's recorded time over its predicted time
+}
+
+// near is the miss at which a flow fits.
+const near = 0.02
+
+// fit gives each flow the client that makes the most like calls, and then stretches or shrinks its
+// latencies until it takes as long as it did. They then include the client's own time between calls.
+//
+// A long recording is fitted in miniature first. The whole is always predicted, and is fitted further
+// wherever it misses by more than the miniature did.
+func (i *importer) fit(ctx context.Context, clients []string, window time.Duration) error {
+	i.factors = slices.Repeat([]float64{1}, len(i.flows))
+	allowed := slices.Repeat([]float64{near}, len(i.flows))
+	small := i.miniature(window)
+	if small == nil {
+		if err := i.chooseClients(ctx, clients); err != nil {
+			return err
+		}
+		return i.stretch(ctx, allowed)
+	}
+	if err := small.fit(ctx, clients, window); err != nil {
+		return err
+	}
+	i.factors = small.factors
+	for n, miss := range small.misses {
+		i.flows[n].Client = small.flows[n].Client
+		if math.Abs(miss) > near {
+			allowed[n] += math.Abs(miss)
+		}
+	}
+	return i.stretch(ctx, allowed)
+}
+
+// miniature returns an importer for a share of the work, or nil if that would save little. The share
+// still has many calls, and lasts several of the longest window in each flow that was refused.
+func (i *importer) miniature(window time.Duration) *importer {
+	const enoughCalls, enoughWindows = 25_000, 10
+	calls := 0
+	share := 0.0
+	for _, flow := range i.flows {
+		calls += flow.Calls
+		if flow.Refused > 0 {
+			share = max(share, enoughWindows*float64(window)/busyTime(flow.Finish, &flow))
+		}
+	}
+	share = max(share, enoughCalls/float64(calls))
+	if share > 0.5 {
+		return nil
+	}
+	small := &importer{plan: i.plan, seed: i.seed}
+	for _, flow := range i.flows {
+		small.flows = append(small.flows, flow.Miniature(share))
+	}
+	return small
+}
+
+// busyTime is the nanoseconds from the start of a flow until it finishes, and at least one.
+func busyTime(finish time.Duration, flow *draft.Flow) float64 {
+	return float64(max(finish-flow.Start.Least(), 1))
+}
+
+// try predicts the plan with the given client for every flow, or with those that they have.
+func (i *importer) try(ctx context.Context, client string) (*plans.Plan, *analysis.Figures, error) {
+	plan := i.plan
+	plan.Flows = nil
+	for n := range i.flows {
+		flow := i.flows[n].Paced(i.factors[n])
+		if client != "" {
+			flow.Client = plans.NewClient(client)
+		}
+		plan.Flows = append(plan.Flows, flow)
+	}
+	// Reading it back gives it its names and routes, as whoever runs it will.
+	s, err := (&Setup{Seed: i.seed}).parse(plans.Source{File: "the imported plan", Text: plan.YAML()})
+	if err != nil {
+		return nil, nil, err
+	}
+	figures, err := s.predict(ctx, nil)
+	return &plan, figures, err
+}
+
+// stretch searches for the factors at which no flow misses by more than it is allowed, and leaves the
+// importer with the best that it found.
+func (i *importer) stretch(ctx context.Context, allowed []float64) error {
+	const rounds = 12
+	brackets := slices.Repeat([]bracket{{low: 0.05, high: 1000}}, len(i.flows))
+	best, least := i.factors, math.Inf(1)
+	for range rounds {
+		plan, figures, err := i.try(ctx, "")
+		if err != nil {
+			return err
+		}
+		next := slices.Clone(i.factors)
+		misses := make([]float64, len(i.flows))
+		total := 0.0
+		for n, flow := range i.flows {
+			ratio := busyTime(flow.Finish, &flow) / busyTime(time.Duration(figures.Flows[n].Finish), &flow)
+			misses[n] = math.Log(ratio)
+			total += math.Abs(misses[n])
+			if math.Abs(misses[n]) >= allowed[n] {
+				next[n] = brackets[n].narrow(i.factors[n], ratio)
+			}
+		}
+		if total < least-near/2 {
+			best, least = i.factors, total
+			i.plan.Flows = plan.Flows
+			i.figures = figures
+			i.misses = misses
+		}
+		if slices.Equal(next, i.factors) {
+			break
+		}
+		i.factors = next
+	}
+	i.factors = best
+	return nil
+}
+
+// A bracket holds the factor that is sought.
+type bracket struct{ low, high float64 }
+
+// narrow takes a factor at which the flow should take ratio times as long, and returns the next to try.
+func (b *bracket) narrow(factor, ratio float64) float64 {
+	if ratio > 1 {
+		b.low = factor
+	} else {
+		b.high = factor
+	}
+	next := factor * ratio * math.Sqrt(ratio)
+	if next <= b.low || next >= b.high {
+		return math.Sqrt(b.low * b.high)
+	}
+	return next
+}
+
+// chooseClients gives each flow the first client that no later one clearly beats.
+func (i *importer) chooseClients(ctx context.Context, clients []string) error {
+	const clearly = 0.8
+	all, err := parallel.Map(ctx, len(clients), func(ctx context.Context, c int) (*analysis.Figures, error) {
+		_, figures, err := i.try(ctx, clients[c])
+		return figures, err
+	})
+	if err != nil {
+		return err
+	}
+	for n := range i.flows {
+		flow := &i.flows[n]
+		best, least := plans.DefaultPreset, math.Inf(1)
+		for c, figures := range all {
+			predicted := figures.Flows[n]
+			if gap := distance(flow, predicted.Calls, time.Duration(predicted.Finish)); gap < clearly*least {
+				best, least = clients[c], gap
+			}
+		}
+		if best != plans.DefaultPreset {
+			flow.Client = plans.NewClient(best)
+		}
+	}
+	return nil
+}
+
+// distance is how far a prediction lies from what was recorded of a flow, in calls.
+func distance(flow *draft.Flow, calls analysis.Calls, finish time.Duration) float64 {
+	const perFailure, perPercentLate = 10, 0.002
+	gap := math.Abs(float64(calls.Sent - flow.Calls))
+	gap += math.Abs(float64(calls.Refused - flow.Refused))
+	gap += perFailure * math.Abs(float64(calls.Failed-flow.Failed))
+	// A flow that is too quick can be slowed afterwards, but not one whose client waits too long.
+	percentLate := max(100*(float64(finish)/float64(flow.Finish)-1), 0)
+	return gap + percentLate*max(perPercentLate*float64(flow.Calls), 1)
+}
