@@ -6,6 +6,7 @@ package draft
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"net/http"
 	"strings"
 	"time"
@@ -36,7 +37,7 @@ type task struct {
 	op          *fabric.Operation
 	url         uint64
 	start, end  time.Duration
-	rows, pages int
+	rows, pages int32
 	latency     time.Duration // summed over pages
 	isTimed     bool
 	isDeferred  bool          // its result was fetched long after it had ended
@@ -134,7 +135,10 @@ func (t *task) add(c *recording.Call, sent time.Duration, op *fabric.Operation) 
 	switch {
 	case c.Refused():
 	case op == t.op:
-		t.rows, t.pages, t.latency, t.isTimed = t.rows+int(c.Rows), t.pages+1, t.latency+c.Latency(), c.Is(recording.Timed)
+		t.rows += min(c.Rows, math.MaxInt32-t.rows)
+		t.pages++
+		t.latency += c.Latency()
+		t.isTimed = c.Is(recording.Timed)
 		if c.Status == http.StatusAccepted {
 			t.started, t.running = sent, sent
 		}

@@ -198,11 +198,11 @@ func (b *block) goesThrough(list *block) bool {
 	for first.body != nil {
 		first = &first.body[0]
 	}
-	if rows := list.tasks[0].rows; rows > 0 || first.op == nil {
+	if rows := int(list.tasks[0].rows); rows > 0 || first.op == nil {
 		return rows == b.times
 	}
 	pages := (b.times + list.op.PageSize - 1) / list.op.PageSize
-	if list.tasks[0].pages != pages || !strings.Contains(first.op.Path, "{"+rowName(list.op)+"Id}") {
+	if int(list.tasks[0].pages) != pages || !strings.Contains(first.op.Path, "{"+rowName(list.op)+"Id}") {
 		return false
 	}
 	urls := map[uint64]bool{}
@@ -240,8 +240,10 @@ func call(op *fabric.Operation, tasks []*task) plans.Step {
 	var latency time.Duration
 	var takes []time.Duration
 	for _, t := range tasks {
-		if rows, pages = rows+t.rows, pages+max(t.pages, 1); t.isTimed {
-			latency, timed = latency+t.latency, timed+t.pages
+		rows += int(t.rows)
+		pages += max(int(t.pages), 1)
+		if t.isTimed {
+			latency, timed = latency+t.latency, timed+int(t.pages)
 		}
 		if t.started > 0 {
 			started++

@@ -88,6 +88,7 @@ type tableLog struct {
 	short     error // of the latest row, if its cells stop early
 
 	requests, durations int              // k6's rows of each of these metrics
+	endsInRequest       bool             // the latest of those rows still awaits its duration
 	samples             map[string]entry // JMeter's latest of each thread, which may yet have sub-samples
 }
 
@@ -132,7 +133,7 @@ func (t *tableLog) read(row *table.Row) error {
 		return t.log.stopped
 	case row.Err != nil:
 		return t.reject(row, row.Err)
-	case row.Has(metricName) && row.Has(metricValue):
+	case row.Has(metricValue):
 		return t.readK6(row)
 	case isJMeter(row):
 		return t.readJMeter(row)

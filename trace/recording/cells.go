@@ -61,6 +61,9 @@ func readLatency(row *table.Row, x *exchange) error {
 }
 
 func (x *exchange) timedBy(row *table.Row, f table.Field, unit time.Duration) error {
+	if !isFilled(row, f) {
+		return nil
+	}
 	latency, err := durationIn(row, f, unit)
 	if err == nil {
 		x.timed(latency)

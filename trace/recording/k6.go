@@ -30,13 +30,18 @@ func (x *exchange) fromK6() {
 
 func (t *tableLog) readK6(row *table.Row) error {
 	t.log.Format = K6
+	if !row.Has(metricName) {
+		return row.Place.Errorf("k6 writes several rows for one call; keep the column metric_name")
+	}
 	if row.Text(metricName) == k6Requests {
 		t.requests++
+		t.endsInRequest = true
 	}
 	if row.Text(metricName) != k6Duration {
 		return nil
 	}
 	t.durations++
+	t.endsInRequest = false
 	e, err := t.entryOf(row, row.Text(status))
 	if err != nil {
 		return t.reject(row, err)
@@ -50,9 +55,13 @@ func (t *tableLog) readK6(row *table.Row) error {
 
 // checkK6 finds requests that have lost their duration. The end of the file may have cut off the last.
 func (t *tableLog) checkK6() {
-	if t.requests > t.durations+1 {
-		t.lose(t.at(0).Errorf("it has %s of %s and only %s of %s",
-			words.Count(t.requests, "row"), k6Requests, words.Number(t.durations), k6Duration))
+	fault := t.at(0).Errorf("it has %s of %s and only %s of %s",
+		words.Count(t.requests, "row"), k6Requests, words.Number(t.durations), k6Duration)
+	switch missing := t.requests - t.durations; {
+	case missing == 1 && t.endsInRequest:
+		t.skip(fault)
+	case missing > 0:
+		t.lose(fault)
 	}
 }
 

@@ -37,6 +37,10 @@ func TestK6RequestsWithoutDurationsStopTheReading(t *testing.T) {
 	wantStop(t, lines("metric_name,timestamp,metric_value,method,status,url", row, row), "http_req_duration")
 }
 
+func TestK6RowsWithoutTheirMetricAreNotEachTakenForACall(t *testing.T) {
+	wantStop(t, lines("timestamp,metric_value,method,status,url", "1790848800,1,GET,200,"+workspaces), "metric_name")
+}
+
 const jmeterHeader = "timeStamp,elapsed,label,responseCode,responseMessage,threadName,URL,Latency"
 
 func TestJMeterCountsEachRequestOnce(t *testing.T) {
@@ -59,8 +63,15 @@ func TestJMeterLabelShowsTheMethod(t *testing.T) {
 		"1790848800001,5,POST workspace,429,,T 1-1,"+workspaces+",5",
 		"1790848800011,5,make,201,,T 1-1,"+workspaces+",5",
 		"1790848800021,5,make,429,,T 1-1,"+workspaces+",5",
-		"1790848800031,5,look,429,,T 1-1,"+workspaces+",5",
-	), "create-workspace 429", "create-workspace 201", "create-workspace 429", "list-workspaces 429")
+		"1790848800031,5,look,200,,T 1-1,"+workspaces+",5",
+	), "create-workspace 429", "create-workspace 201", "create-workspace 429", "list-workspaces 200")
+}
+
+func TestOtherLabelsSpeakAgainstAGetThatNothingShows(t *testing.T) {
+	wantStop(t, lines(jmeterHeader,
+		"1790848800011,5,make 1,201,,T 1-1,"+workspaces+",5",
+		"1790848800021,5,make 2,429,,T 1-1,"+workspaces+",5",
+	), "log:3", "column named method")
 }
 
 func TestJMeterLabelOfTwoRequestsShowsNothing(t *testing.T) {

@@ -14,12 +14,14 @@ var methods = []string{
 	http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodHead,
 }
 
-// A labelled is an operation under the label that a load test gave its request. A log without labels
-// has all of its calls under one.
+// A labelled is an operation under the label that a load test gave its request.
 type labelled struct {
 	label uint32 // a digest
 	op    *fabric.Operation
 }
+
+// anyLabel stands for the whole log. It is the digest of no label.
+const anyLabel = 0
 
 // An Assumption is that some calls, whose log leaves their method open, were of one operation.
 type Assumption struct {
@@ -77,6 +79,7 @@ func (r *Reader) findOperation(e *entry) (err error) {
 	}
 	if e.op != nil {
 		r.methods.seen[labelled{digest(e.label), e.op}] = true
+		r.methods.seen[labelled{anyLabel, e.op}] = true
 	}
 	return err
 }
@@ -94,7 +97,7 @@ func (r *Reader) withoutMethod(e *entry, target string) (*fabric.Operation, erro
 	case !fabric.IsAPI(target):
 		return nil, nil
 	case isOrdinary:
-		return r.assume(e, r.adopt(http.MethodGet, target), nil), nil
+		return r.assume(e, labelled{anyLabel, r.adopt(http.MethodGet, target)}, nil), nil
 	default:
 		return nil, methodUnknown(r.at(e.line), e.status, nil)
 	}
@@ -108,15 +111,16 @@ func (r *Reader) withoutMethod(e *entry, target string) (*fabric.Operation, erro
 	case len(fitting) == 1:
 		return fitting[0], nil
 	case earlier >= 0:
-		return r.assume(e, fitting[earlier], fitting), nil
+		return r.assume(e, labelled{digest(e.label), fitting[earlier]}, fitting), nil
 	case isOrdinary && len(fitting) > 0 && fitting[0].Method == http.MethodGet:
-		return r.assume(e, fitting[0], fitting), nil
+		return r.assume(e, labelled{anyLabel, fitting[0]}, fitting), nil
 	}
 	return nil, methodUnknown(r.at(e.line), e.status, ops)
 }
 
-// assume takes a call for op, one of those that fit it, until the log shows another of them.
-func (r *Reader) assume(e *entry, op *fabric.Operation, fitting []*fabric.Operation) *fabric.Operation {
+// assume takes a call for one of the operations that fit it, until another of them shows under that label.
+func (r *Reader) assume(e *entry, as labelled, fitting []*fabric.Operation) *fabric.Operation {
+	op := as.op
 	i := slices.IndexFunc(r.Assumed, func(a Assumption) bool { return a.Operation == op.Name })
 	if i < 0 {
 		i = len(r.Assumed)
@@ -124,7 +128,7 @@ func (r *Reader) assume(e *entry, op *fabric.Operation, fitting []*fabric.Operat
 	}
 	r.Assumed[i].Calls++
 
-	d := doubt{labelled{digest(e.label), op}, e.status}
+	d := doubt{as, e.status}
 	if r.methods.doubted[d] {
 		return op
 	}
