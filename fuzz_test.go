@@ -73,13 +73,14 @@ func FuzzRecording(f *testing.F) {
 	f.Add([]byte(`{"traces": [{"request": {"method": "POST", "url": "/v1/workspaces/w/items", "timestamp": "2026-06-25T11:15:31+00:00"}, "response": {"status_code": 202}}]}`))
 	f.Add([]byte(`{"attack":"a","seq":0,"code":429,"timestamp":"2026-01-29T10:00:00Z","method":"GET","url":"/v1/x","operation":"list-items","role":"poll","try":2,"throttle":"rate","wait":1}`))
 	f.Add([]byte("2026-08-20 11:15:20,342 - DEBUG - < Response headers:\n2026-08-20 11:15:20,342 - DEBUG -     'Date': 'x'\n")) // a log rotated in mid-call
-	addSamples(f, "recordings/samples/*", "recordings/vcr/*")
+	addSamples(f, "recordings/samples/*", "recordings/vcr/*", "faults/files/*")
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, content []byte) {
 		reader := recording.NewReader(fabric.Builtin())
 		if opened(t, dir, content, reader.Read) != nil || len(reader.Calls) == 0 {
 			return
 		}
+		blames(t, reader.Reconcile())
 		r := reader.Close()
 		if x := analysis.Explain(analysis.Head{}, r, model.Service{}); x.Calls.Sent != len(r.Calls) || len(draft.Flows(r)) == 0 {
 			t.Fatalf("%d calls were read and %d counted", len(r.Calls), x.Calls.Sent)
@@ -92,7 +93,7 @@ func FuzzExport(f *testing.F) {
 	f.Add([]byte("End;Kind;CU Seconds\n02.03.2026 09:00:00;Background;1.800,5\nTotal;;1\n"))
 	f.Add([]byte(`[{"end": "3/13/2026 9:00 PM", "kind": "interactive", "cu_seconds": 1e3}]`))
 	f.Add([]byte("end,cu_seconds,smoothing start,smoothing end\n,1,2026-03-02 10:00:00,never\n")) // a window that ends at the zero time
-	addSamples(f, "capacity/samples/*")
+	addSamples(f, "capacity/samples/*", "faults/files/*")
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, content []byte) {
 		reader := usage.NewReader(usage.Options{})

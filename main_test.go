@@ -2,12 +2,15 @@ package main
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
@@ -38,6 +41,7 @@ func TestSharedScripts(t *testing.T) {
 func runScripts(t *testing.T, params testscript.Params) {
 	params.Cmds = map[string]func(*testscript.TestScript, bool, []string){
 		"exits": exits, "json": hasFields, "await": await, "vegeta": vegetaReport, "seen": seen, "leakless": leakless, "needs": needs,
+		"utf8": isUTF8,
 	}
 	setup := params.Setup
 	params.Setup = func(env *testscript.Env) error {
@@ -72,6 +76,16 @@ func needs(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 type testKey struct{}
+
+// utf8 DIR checks that every file in a folder is valid UTF-8.
+func isUTF8(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(filepath.WalkDir(ts.MkAbs(args[0]), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && !utf8.ValidString(ts.ReadFile(path)) {
+			ts.Fatalf("%s is not UTF-8", path)
+		}
+		return err
+	}))
+}
 
 // json FILE PATH=VALUE... checks fields, by gjson paths. A value may be a range, LOW..HIGH.
 func hasFields(ts *testscript.TestScript, _ bool, args []string) {

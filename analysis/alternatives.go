@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"fmt"
+	"sync"
 
 	"tensile/fabric"
 	"tensile/internal/words"
@@ -15,7 +16,13 @@ func (s *sizer) alternatives(smaller fabric.SKU, heaviest []Consumer) []Alternat
 	if s.sparkRefusals(smaller) > 0 {
 		return all
 	}
-	for _, a := range []*Alternative{s.withOverage(smaller), s.split(heaviest), s.moved(smaller, heaviest)} {
+	var overage, split, moved *Alternative
+	var trials sync.WaitGroup
+	trials.Go(func() { overage = s.withOverage(smaller) })
+	trials.Go(func() { split = s.split(heaviest) })
+	trials.Go(func() { moved = s.moved(smaller, heaviest) })
+	trials.Wait()
+	for _, a := range []*Alternative{overage, split, moved} {
 		if a != nil {
 			a.Cost = round(a.Cost, 2)
 			all = append(all, *a)

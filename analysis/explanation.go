@@ -349,6 +349,9 @@ func (x *Explanation) sayLogs(r *recording.Recording) {
 	if len(r.Assumed) > 0 {
 		x.Say(Warning, "method", "%s", AssumedMethods(r))
 	}
+	if r.Repeats > 0 {
+		x.Say(Note, "repeats", "Counted once: %s that more than one file or sheet shows.", words.Count(r.Repeats, "call"))
+	}
 	if r.Other > 0 {
 		x.Say(Note, "other", "Left out: %s that did not go to Fabric's REST API.", words.Count(r.Other, "request"))
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"math"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -22,6 +23,7 @@ func explainCommand() *cobra.Command {
 	conventionFlags(cmd, &s.Conventions)
 	s.writeLimitsFlag(cmd, &write)
 	return s.reporting(cmd, func(cmd *cobra.Command, args []string) (study.Result, error) {
+		collectOften()
 		return study.Explain(cmd.Context(), args, s.Setup, write)
 	})
 }
@@ -31,3 +33,7 @@ const recordingArgument = "a recording: a log, a HAR file or a run folder"
 func (s *shared) writeLimitsFlag(cmd *cobra.Command, file *string) {
 	s.writeFlag(cmd, file, study.LimitsFile, "save the limits that are found to `FILE`, for --service")
 }
+
+// collectOften is for commands that read recordings. What is kept of one holds no pointers, so
+// collecting garbage more often costs little, and halves the peak of memory.
+func collectOften() { debug.SetGCPercent(25) }

@@ -17,6 +17,7 @@ func importCommand() *cobra.Command {
   tensile predict plan.yaml --scale 10`,
 		Args: takes(1, math.MaxInt, recordingArgument),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			collectOften()
 			imported, err := study.Import(cmd.Context(), args, setup)
 			if err != nil {
 				return err

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -50,6 +51,10 @@ func concludeLimits(folder *trace.Folder, x *analysis.Explanation, write string)
 
 // readRecordings reads logs and run folders. It adds to the service the operations that a run's plan added.
 func (s *Setup) readRecordings(ctx context.Context, names []string, service *model.Service, keepOrder bool) (*recording.Recording, error) {
+	names, err := expand(names)
+	if err != nil {
+		return nil, err
+	}
 	var files []string
 	for _, name := range names {
 		file, err := recordingIn(name, service)
@@ -60,17 +65,20 @@ func (s *Setup) readRecordings(ctx context.Context, names []string, service *mod
 	}
 	reader := recording.NewReader(service.Catalog())
 	reader.Conventions, reader.KeepOrder = s.Conventions, keepOrder
-	reader.Conventions.Files = distinct(files)
+	reader.Conventions.Files = files
 	for _, file := range reader.Conventions.Files {
 		switch err := readFile(ctx, file, reader.Read); {
 		case errors.Is(err, table.ErrUnrecognised):
-			return nil, input.Place{File: file, Line: 1}.Errorf("this is neither a plan with flows nor a recording of a known format; " +
-				"a call log needs the columns time, method, url and status")
+			return nil, cmp.Or(misplaced(file), input.Place{File: file, Line: 1}.Errorf("this is neither a plan with flows nor a recording "+
+				"of a known format; a call log needs the columns time, method, url and status"))
 		case errors.Is(err, recording.ErrFull):
 			return nil, input.Place{File: file}.Errorf("the recordings hold more than the limit of %s calls; take a shorter time", words.Number(recording.MaxCalls))
 		case err != nil:
 			return nil, err
 		}
+	}
+	if err := reader.Reconcile(); err != nil {
+		return nil, err
 	}
 	switch r := reader.Close(); {
 	case len(r.Calls) > 0:

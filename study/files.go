@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
-	"runtime/debug"
 
 	"tensile/internal/input"
 	"tensile/plans"
@@ -29,12 +27,6 @@ func titleOf(names []string) string {
 
 // readFile gives read the text of a file, which ends early if the user interrupts.
 func readFile(ctx context.Context, file string, read func(*input.Stream) error) error {
-	// What is kept of a large file holds no pointers, so collecting garbage more often costs little
-	// and halves the peak of memory.
-	const large, often = 16 << 20, 25
-	if info, err := os.Stat(file); err == nil && info.Size() > large {
-		debug.SetGCPercent(often)
-	}
 	in, err := input.Open(file)
 	if err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 	"tensile/plans"
 	"tensile/trace"
 	"tensile/trace/recording"
+	"tensile/trace/usage"
 )
 
 // A subject is a plan that is ready to play with one seed.
@@ -48,7 +49,11 @@ func newSubject(plan *plans.Plan, seed uint64) (*subject, error) {
 
 // load reads the plan that the user named, or imports the recording.
 func (s *Setup) load(ctx context.Context, name string) (*subject, error) {
-	if plans.Is(name) || !recording.Is(name) {
+	isPlan := plans.Is(name)
+	if !isPlan && usage.Is(name) {
+		return nil, misplaced(name)
+	}
+	if isPlan || !recording.Is(name) {
 		source, err := plans.Open(name)
 		if err != nil {
 			return nil, err

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding/unicode"
@@ -41,9 +42,9 @@ type Place struct {
 
 func (p Place) String() string {
 	if p.Line == 0 {
-		return p.File
+		return Valid(p.File)
 	}
-	return fmt.Sprintf("%s:%d", p.File, p.Line)
+	return fmt.Sprintf("%s:%d", Valid(p.File), p.Line)
 }
 
 // Errorf reports bad input at p.
@@ -81,5 +82,19 @@ func ReadFile(file string, limit int64) ([]byte, error) {
 	return text, nil
 }
 
-// Valid returns a text with a replacement mark wherever it is not UTF-8.
-func Valid(text string) string { return strings.ToValidUTF8(text, "\ufffd") }
+// Valid returns a copy of a text in which any byte that is not UTF-8 is spelt out, as in \xe9. Names
+// that differ still do.
+func Valid(text string) string {
+	var valid strings.Builder
+	valid.Grow(len(text))
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		if r == utf8.RuneError && size == 1 {
+			fmt.Fprintf(&valid, `\x%02x`, text[0])
+		} else {
+			valid.WriteString(text[:size])
+		}
+		text = text[size:]
+	}
+	return valid.String()
+}

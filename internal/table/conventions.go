@@ -17,9 +17,9 @@ type Conventions struct {
 	SkipUnread bool
 	Files      []string // whose dates may settle the order for one that does not
 
-	anchors []anchor    // from Files; nil until one is needed
-	zoned   input.Place // the first time whose zone is known
-	local   input.Place // and the first whose zone is not
+	others *allDates   // of Files; nil until they are needed
+	zoned  input.Place // the first time whose zone is known
+	local  input.Place // and the first whose zone is not
 }
 
 // IsLocal reports whether any row has been dated in a zone that is not known.

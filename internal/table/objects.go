@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/go-faster/jx"
@@ -72,36 +73,49 @@ func (o *objects) parse() {
 }
 
 func (o *objects) object(d *jx.Decoder, r *record, isEnvelope bool) error {
-	return d.ObjBytes(func(d *jx.Decoder, key []byte) error {
-		kind := d.Next()
-		isPayload := isEnvelope && string(key) == payloadKey
-		if isPayload && kind == jx.Object {
-			return o.object(d, r, false)
+	members, err := d.ObjIter()
+	for err == nil && members.Next() {
+		c := o.columnOf(members.Key())
+		if isEnvelope && c.header == payloadKey {
+			err = o.payload(d, r)
+			continue
 		}
-		c := o.columnOf(key)
 		var value []byte
-		var err error
-		switch kind {
-		case jx.String:
-			value, err = d.StrBytes()
-		case jx.Null:
-			err = d.Null()
-		default:
-			value, err = d.Raw()
-		}
-		switch {
-		case err != nil:
-			return err
-		case isPayload && bytes.HasPrefix(value, []byte("{")):
-			return o.object(jx.DecodeBytes(value), r, false)
-		case c.rank == 0:
+		var isTyped bool
+		value, isTyped, err = valueOf(d)
+		if c.rank == 0 {
 			r.rest += c.rest(xxhash.Sum64(value))
-		default:
-			o.members = append(o.members, member{c, span{len(o.values), len(o.values) + len(value)}, kind == jx.Number})
-			o.values = append(o.values, value...)
+			continue
 		}
-		return nil
-	})
+		o.members = append(o.members, member{c, span{len(o.values), len(o.values) + len(value)}, isTyped})
+		o.values = append(o.values, value...)
+	}
+	return cmp.Or(err, members.Err())
+}
+
+func (o *objects) payload(d *jx.Decoder, r *record) error {
+	if d.Next() == jx.Object {
+		return o.object(d, r, false)
+	}
+	text, _, err := valueOf(d)
+	if err != nil || !bytes.HasPrefix(text, []byte("{")) {
+		return err
+	}
+	return o.object(jx.DecodeBytes(text), r, false)
+}
+
+// valueOf returns the text of the next value, and whether JSON has it as something other than text.
+func valueOf(d *jx.Decoder) (text []byte, isTyped bool, err error) {
+	switch d.Next() {
+	case jx.String:
+		text, err = d.StrBytes()
+		return text, false, err
+	case jx.Null:
+		return nil, false, d.Null()
+	default:
+		text, err = d.Raw()
+		return text, true, err
+	}
 }
 
 func (o *objects) columnOf(key []byte) *column {

@@ -1,6 +1,8 @@
 package table
 
 import (
+	"cmp"
+	"math"
 	"math/bits"
 	"slices"
 	"time"
@@ -64,6 +66,9 @@ func (r *Row) order(f Field, s *spelling) (orders, error) {
 	if !file.orders.isOne() {
 		file.settleOrder()
 	}
+	if file.orders&yearFirst != 0 && !file.orders.isOne() {
+		return 0, Ambiguous{r.Errorf(f, "%s could have the year first or last, and no other date tells; pass --dates with ymd, dmy or mdy", words.Quote(text))}
+	}
 	if !file.orders.isOne() {
 		return 0, Ambiguous{r.Errorf(f, "%s could have the day or the month first, and no other date tells; pass --dates dmy or --dates mdy", words.Quote(text))}
 	}
@@ -76,19 +81,50 @@ func (f *file) settleOrder() {
 	own := f.surveyDates(f.again)
 	f.narrow(own.allowed)
 	f.narrow(namedOrders[f.Dates])
-	f.narrow(own.likely())
+	f.narrow(own.shorter(f.orders))
 	if f.orders.isOne() {
 		return
 	}
-	if f.anchors == nil {
-		f.anchors = []anchor{}
-		for _, name := range f.Files {
-			if other := f.surveyDates(opener(name)); other.likely().isOne() {
-				f.anchors = append(f.anchors, anchor{other.likely(), other.reach[other.likely()].first})
+	if f.others == nil {
+		f.others = f.surveyFiles()
+	}
+	beside := *own
+	for _, order := range eachOrder {
+		beside.reach[order].add(cmp.Or(f.others.certain, own.reach[order].first))
+	}
+	f.narrow(beside.shorter(f.orders))
+	f.narrow(f.others.shorter(f.orders))
+	if f.others.reach[yearFirst].length() == 0 {
+		f.narrow(dayFirst | monthFirst) // all is of one day, so the year changes no figure
+	}
+	f.narrow(own.borrowed(f.others.anchors))
+}
+
+// allDates is what the dates of all files say.
+type allDates struct {
+	dates
+	anchors []anchor
+}
+
+func (f *file) surveyFiles() *allDates {
+	all := new(allDates)
+	for _, name := range f.Files {
+		d := f.surveyDates(opener(name))
+		if shorter := d.shorter(d.allowed); shorter != 0 {
+			d.allowed = shorter
+		}
+		if d.allowed.isOne() {
+			d.certain = d.reach[d.allowed].first
+			all.anchors = append(all.anchors, anchor{d.allowed, d.certain})
+		}
+		all.certain = cmp.Or(all.certain, d.certain)
+		for _, order := range eachOrder {
+			if day := cmp.Or(d.certain, d.reach[order].first); !day.IsZero() {
+				all.reach[order].add(day)
 			}
 		}
 	}
-	f.narrow(own.borrowed(f.anchors))
+	return all
 }
 
 // narrow keeps the given orders, unless that leaves none.
@@ -116,13 +152,14 @@ func (r reach) length() time.Duration { return r.last.Sub(r.first) }
 type dates struct {
 	allowed orders
 	reach   [anyOrder]reach // by order
+	certain time.Time       // a day whose spelling leaves no order open
 }
 
 func (f *file) surveyDates(open func() (*input.Stream, error)) *dates {
 	d := &dates{allowed: anyOrder}
 	f.survey(open, func(r *Row) bool {
 		d.add(r)
-		return d.allowed.isOne() || d.allowed == 0
+		return d.allowed.isOne() || d.allowed == 0 || !d.certain.IsZero() && d.reach == [anyOrder]reach{}
 	})
 	return d
 }
@@ -132,11 +169,12 @@ func (f *file) surveyDates(open func() (*input.Stream, error)) *dates {
 func (d *dates) add(r *Row) {
 	var inRow [anyOrder]reach
 	for _, c := range r.cells {
-		if c.text == "" || !isDigit(rune(c.text[0])) {
+		s := r.file.spellingOf(c.text)
+		if s == nil {
 			continue
 		}
-		s := r.file.spellingOf(c.text)
-		if s == nil || s.first.isEmpty() {
+		if s.first.isEmpty() {
+			d.certain, _ = s.date(c.text, 0)
 			continue
 		}
 		allowed := s.allows(c.text)
@@ -158,20 +196,23 @@ func (d *dates) add(r *Row) {
 	}
 }
 
-// likely decides between the year first and the year last. Under the wrong one of those, days turn
-// into years. A file of one day has the same figures under both.
-func (d *dates) likely() orders {
-	others := d.allowed &^ yearFirst
-	isShorter := func(order orders) bool {
-		return others&order != 0 && d.reach[order].length() <= d.reach[yearFirst].length()
+// shorter decides between the year first and the year last: under the wrong one, days turn into years.
+// It returns 0 if the dates do not tell.
+func (d *dates) shorter(among orders) orders {
+	yearLast := among &^ yearFirst
+	least := time.Duration(math.MaxInt64)
+	for _, order := range eachOrder {
+		if yearLast&order != 0 {
+			least = min(least, d.reach[order].length())
+		}
 	}
-	switch {
-	case others == d.allowed || others == 0:
-		return d.allowed
-	case slices.ContainsFunc(eachOrder[:], isShorter):
-		return others
+	switch length := d.reach[yearFirst].length(); {
+	case among&yearFirst == 0 || length > least:
+		return yearLast
+	case length < least:
+		return yearFirst
 	}
-	return yearFirst
+	return 0
 }
 
 // An anchor is a day of a file whose order is known.
@@ -188,7 +229,7 @@ func (d *dates) borrowed(anchors []anchor) orders {
 	}
 	theirs := anchors[0].order
 	distance := func(order orders) time.Duration {
-		least := time.Duration(1<<63 - 1)
+		least := time.Duration(math.MaxInt64)
 		for _, a := range anchors {
 			least = min(least, d.reach[order].first.Sub(a.day).Abs())
 		}

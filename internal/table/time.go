@@ -141,8 +141,8 @@ func (s *spelling) date(text string, order orders) (time.Time, bool) {
 	}
 	y, m, d := year.in(text), cmp.Or(s.named, time.Month(month.in(text))), day.in(text)
 	if digits := year.to - year.from; digits < 4 {
-		// A short year stands for one in which Power BI can have run.
-		const earliest, latest = 15, 59
+		// A short year stands for one of Fabric's time.
+		const earliest, latest = 20, 59
 		if y < earliest || y > latest {
 			return time.Time{}, false
 		}

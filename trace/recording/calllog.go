@@ -24,6 +24,7 @@ const (
 	errorCode
 	blockedUntil
 	identity
+	requestID
 	millis
 	seconds
 	duration
@@ -42,7 +43,7 @@ const (
 var callLog = &table.Layout{
 	Names: [][]string{
 		when: {
-			"time", "timestamp", "datetime", "timeutc", "timestamputc", "requesttime", "starttime", "start",
+			"time", "timestamp", "datetime", "requesttime", "starttime", "start",
 			"startedat", "timegenerated", "ts", "date",
 		},
 		method:        {"method", "httpmethod", "requestmethod", "verb"},
@@ -56,6 +57,7 @@ var callLog = &table.Layout{
 		errorCode:    {"errorcode", "xmspublicapierrorcode"},
 		blockedUntil: {"blockeduntil"},
 		identity:     {"identity", "principal", "principalid", "caller", "clientid", "oid", "user", "userid"},
+		requestID:    {"requestid", "xmsrequestid"},
 		millis:       {"latencyms", "durationms", "elapsedms", "responsetimems"},
 		seconds:      {"latencyseconds", "durationseconds", "elapsedseconds", "latencys", "durations", "elapseds"},
 		duration:     {"latency", "duration"},
@@ -68,7 +70,8 @@ var callLog = &table.Layout{
 		threadName:      {"threadname"},
 		responseMessage: {"responsemessage"},
 	},
-	Times: []table.Field{when},
+	Times:   []table.Field{when},
+	Figures: []table.Field{retryAfter, millis, seconds, elapsed, metricValue},
 	Recognises: func(has func(table.Field) bool) bool {
 		return has(when) && has(status) && (has(address) || has(operationName))
 	},
@@ -94,15 +97,21 @@ type tableLog struct {
 
 func (r *Reader) readCallLog(in *input.Stream) error {
 	t := tableLog{Reader: r, samples: map[string]entry{}}
-	first := len(r.Calls)
+	first, firstPart := len(r.Calls), len(r.parts)
 	err := callLog.Read(in, &r.Conventions, t.read)
+	if errors.Is(err, input.ErrCut) && t.log.end.isAbrupt() {
+		t.short = nil // the error is about that row
+	}
 	if err == nil || errors.Is(err, input.ErrCut) {
 		err = cmp.Or(t.close(), err)
 	}
-	own := r.Calls[first:]
-	if len(own) > 0 && own[0].Sent > own[len(own)-1].Sent {
-		slices.Reverse(own) // the newest came first
+	for _, p := range r.parts[firstPart:] {
+		if p.From < p.To && r.Calls[p.From].Sent > r.Calls[p.To-1].Sent { // the newest came first
+			slices.Reverse(r.Calls[p.From:p.To])
+			slices.Reverse(r.rests[p.From:p.To])
+		}
 	}
+	own := r.Calls[first:]
 	for i := range own {
 		own[i].Seq = int32(first + i)
 		if !t.isPrecise {
@@ -153,6 +162,7 @@ var minutesOnly = regexp.MustCompile(`(^|[ T])\d\d?:\d\d($|[^:\d])`)
 // entryOf reads the cells without which a row is no call.
 func (t *tableLog) entryOf(row *table.Row, statusText string) (e entry, err error) {
 	e.line = row.Place.Line
+	e.origin = originOf(row)
 	e.at, err = row.Time(when)
 	if err != nil {
 		return e, err

@@ -116,6 +116,7 @@ func Is(name string) bool {
 // the file is none.
 func (r *Reader) Read(in *input.Stream) error {
 	r.log = openLog{File: File{Name: in.File}, end: watchEnding(in)}
+	r.log.whole = &table.Table{Place: input.Place{File: in.File}}
 	r.dropCutStart(in)
 	before := len(r.Calls)
 	err := r.readAnyFormat(in)
@@ -132,6 +133,7 @@ func (r *Reader) Read(in *input.Stream) error {
 	}
 	r.log.Calls = len(r.Calls) - before
 	r.Files = append(r.Files, r.log.File)
+	r.Files[len(r.Files)-1].Name = input.Valid(in.File)
 
 	advice := switchOn[r.log.Format]
 	isEmpty := err == nil && r.log.Calls == 0 && len(r.seen) == 0 && !r.log.hasRecords

@@ -16,6 +16,7 @@ import (
 
 	"tensile/fabric"
 	"tensile/internal/input"
+	"tensile/internal/once"
 	"tensile/internal/table"
 	"tensile/trace"
 )
@@ -33,7 +34,9 @@ type Reader struct {
 	operations map[*fabric.Operation]uint16
 	unknown    map[string]*fabric.Operation
 	senders    map[trace.Sender]uint16
-	seen       map[uint64]bool
+	seen       once.Set // calls with a request id
+	parts      []once.Part
+	rests      []uint32 // by call, digests of what its row has beside it
 	methods    evidence
 	log        openLog
 }
@@ -41,6 +44,7 @@ type Reader struct {
 // An openLog is the file that is being read.
 type openLog struct {
 	File
+	whole      *table.Table // that a log which is no table counts as
 	end        *ending
 	hasRecords bool
 	torn       error // of the latest record, if that lacks its end
@@ -61,7 +65,7 @@ func NewReader(catalog *fabric.Catalog) *Reader {
 		operations:  map[*fabric.Operation]uint16{},
 		unknown:     map[string]*fabric.Operation{},
 		senders:     map[trace.Sender]uint16{},
-		seen:        map[uint64]bool{},
+		seen:        once.Set{},
 		methods:     evidence{seen: map[labelled]bool{}, doubted: map[doubt]bool{}},
 	}
 }
@@ -82,6 +86,7 @@ type exchange struct {
 	rows   int // 0 if that is not known
 	role   trace.Role
 	try    int
+	origin
 	Flags
 }
 
@@ -141,7 +146,8 @@ func (r *Reader) take(line int, x *exchange) error {
 		x.op = r.adopt(x.method, target)
 	}
 	c := Call{Sent: time.Duration(x.at.UnixNano()), Seq: int32(len(r.Calls)), Op: r.operation(x.op), Sender: r.sender(x.sender), Status: uint16(x.status)}
-	if c.address(x, target); x.header != nil && r.isRepeat(&c, x.header.Get(fabric.HeaderRequestID)) {
+	c.address(x, target)
+	if !r.admit(&c, x) {
 		return nil
 	}
 	if x.header != nil {
@@ -218,16 +224,6 @@ func (c *Call) address(x *exchange, target string) {
 	}
 }
 
-// isRepeat reports whether a response has been read before: logs overlap, and print a fatal call twice.
-func (r *Reader) isRepeat(c *Call, requestID string) bool {
-	if requestID == "" || requestID == redacted {
-		return false
-	}
-	key := xxhash.Sum64String(requestID) + c.URL + uint64(c.Sent)
-	defer func() { r.seen[key] = true }()
-	return r.seen[key]
-}
-
 func (x *exchange) readResponse() {
 	x.Verdict = fabric.Judge(x.op, x.op, x.status, x.header, x.body)
 	if x.Flaw == fabric.CutOff {
@@ -292,12 +288,14 @@ func (r *Reader) sender(s trace.Sender) uint16 {
 	}
 	s.Flow, s.Who.Name, s.Who.Tenant = strings.Clone(s.Flow), strings.Clone(s.Who.Name), strings.Clone(s.Who.Tenant)
 	r.senders[s] = uint16(len(r.Senders))
+	s.Flow, s.Who.Name, s.Who.Tenant = input.Valid(s.Flow), input.Valid(s.Who.Name), input.Valid(s.Who.Tenant)
 	s.Index = len(r.Senders)
 	r.Senders = append(r.Senders, &s)
 	return uint16(s.Index)
 }
 
 func (r *Reader) code(code string) uint16 {
+	code = strings.ToValidUTF8(code, "?")
 	i := slices.Index(r.Codes, code)
 	if i < 0 && len(r.Codes) < maxNames {
 		i, r.Codes = len(r.Codes), append(r.Codes, strings.Clone(code))

@@ -34,6 +34,7 @@ type Recording struct {
 	Other  int           // calls to something else than Fabric's API
 	Hidden time.Duration // spent in calls that are Suspect
 
+	Repeats     int       // calls that were shown again, and count once
 	Unread      Omissions // lines and records
 	UnreadCells Omissions // of calls that count without them
 	Assumed     []Assumption

@@ -53,6 +53,11 @@ func (l *ledger) add(row *table.Row, b capacity.Booking, d detail, isSettled boo
 		l.parts = append(l.parts, part)
 	}
 	d.isUnbilled = !isBilled(row)
+	if n := len(l.bookings); n == cap(l.bookings) {
+		// append's own small steps would copy each row five times.
+		l.bookings = slices.Grow(l.bookings, n)
+		l.details = slices.Grow(l.details, n)
+	}
 	l.bookings = append(l.bookings, b)
 	l.details = append(l.details, d)
 	part := &l.parts[len(l.parts)-1]
