@@ -171,7 +171,7 @@ func TestALoadHasTheSameSizeInEverySpelling(t *testing.T) {
 		s, at := sheet{header: []string{"End", "CU Seconds", "Kind", "Item"}}, drawStart(t)
 		for range 30 + upTo(t, 30) {
 			at = at.Add(time.Duration(upTo(t, 2400)) * time.Second)
-			cost := float64(upTo(t, 4*int(rapid.SampledFrom([]int{900, 90_000}).Draw(t, "most")))) / 4
+			cost := float64(upTo(t, 4*rapid.SampledFrom([]int{900, 90_000}).Draw(t, "most"))) / 4
 			s.rows = append(s.rows, sheetRow{at, cost, []string{pick(t, "background", "interactive"), pick(t, "#1 load", "Total", "Sales, EMEA")}})
 		}
 		checkSpellings(t, s, func(files ...string) (string, error) {

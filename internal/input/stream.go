@@ -31,7 +31,8 @@ type Stream struct {
 
 // Open returns the text of a file, which may be compressed with gzip.
 func Open(file string) (*Stream, error) {
-	f, err := os.Stdin, error(nil)
+	f := os.Stdin
+	var err error
 	if file == Stdin {
 		file = "stdin"
 	} else if f, err = os.Open(file); err != nil {

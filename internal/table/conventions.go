@@ -22,12 +22,12 @@ type Conventions struct {
 	local  input.Place // and the first whose zone is not
 }
 
-// IsLocal reports whether any row has been dated in a zone that is not known.
-func (c *Conventions) IsLocal() bool { return c.local.File != "" }
+// HasLocalTimes reports whether any row has been dated in a zone that is not known.
+func (c *Conventions) HasLocalTimes() bool { return c.local.File != "" }
 
 // CheckZones fails if some rows were dated in a known zone and others in an unknown one.
 func (c *Conventions) CheckZones() error {
-	if c.IsLocal() && c.zoned.File != "" {
+	if c.HasLocalTimes() && c.zoned.File != "" {
 		return c.local.Errorf("this time states no zone, and that at %s does; pass its offset, as in --utc-offset 1, "+
 			"or its zone, as in --zone Europe/Berlin", c.zoned)
 	}

@@ -200,10 +200,8 @@ var (
 func (g *grid) kindOf(record []string) recordKind {
 	cells := filled(record)
 	isValue := func(c cell) bool { return isFigure(c.text) || g.spellingOf(c.text) != nil }
-	switch texts := slices.DeleteFunc(slices.Clone(cells), func(text string) bool { return isFigure(strings.TrimSpace(text)) }); {
-	case len(cells) == 0:
-		return note
-	case len(texts) == 1 && totalLabel.MatchString(texts[0]) && (len(cells) == 1 || g.mayBeTotal(texts[0])):
+	switch {
+	case len(cells) == 0, slices.ContainsFunc(cells, g.labelsTotal):
 		return note
 	case slices.ContainsFunc(g.row.cells, isValue):
 		return data
@@ -217,10 +215,15 @@ func (g *grid) kindOf(record []string) recordKind {
 	return data
 }
 
-// mayBeTotal reports whether a label is a word for a total and no more, or stands where no name can.
-// An item may be called "Total sales".
-func (g *grid) mayBeTotal(label string) bool {
+// labelsTotal reports whether a cell makes the current row a total: it is a word for one, and all
+// other known cells are figures. An item may be called "Total sales", so a longer label counts only
+// in the place of a time.
+func (g *grid) labelsTotal(label string) bool {
 	label = strings.TrimSpace(label)
-	isTime := func(f Field) bool { return g.row.Text(f) == label }
-	return strings.TrimRight(label, ": ") == totalLabel.FindString(label) || slices.ContainsFunc(g.Times, isTime)
+	word := totalLabel.FindString(label)
+	isLabel := func(f Field) bool { return g.row.Text(f) == label }
+	hasTime := func(f Field) bool { return g.row.Text(f) != "" && !isLabel(f) }
+	isOtherText := func(c cell) bool { return c.text != "" && c.text != label && !isFigure(c.text) }
+	return word != "" && (word == strings.TrimRight(label, ": ") || slices.ContainsFunc(g.Times, isLabel)) &&
+		!slices.ContainsFunc(g.Times, hasTime) && !slices.ContainsFunc(g.row.cells, isOtherText)
 }

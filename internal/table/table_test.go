@@ -63,7 +63,9 @@ func read(t *testing.T, file string, c table.Conventions) string {
 func expect(t *testing.T, file string, c table.Conventions, want string) {
 	t.Helper()
 	got := read(t, file, c)
-	if part, isError := strings.CutPrefix(want, "error: "); got != want && !(isError && strings.HasPrefix(got, "error: ") && strings.Contains(got, part)) {
+	part, isError := strings.CutPrefix(want, "error: ")
+	hasError := isError && strings.HasPrefix(got, "error: ") && strings.Contains(got, part)
+	if got != want && !hasError {
 		text, _ := os.ReadFile(file)
 		t.Errorf("%.200q\n got %s\nwant %s", text, got, want)
 	}

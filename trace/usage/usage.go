@@ -209,7 +209,7 @@ func (r *Reader) Close() (*Usage, error) {
 	case len(r.operations.bookings)+len(r.totals.bookings)+len(r.points) == 0 && r.Capacity != "" && len(names) > 0:
 		return nil, input.Errorf("the exports have nothing of the capacity %s; %s", words.Quote(r.Capacity), words.Suggest(r.Capacity, names))
 	}
-	r.Usage.IsLocal = r.Conventions.IsLocal()
+	r.IsLocal = r.HasLocalTimes()
 	r.closeSeries()
 	return &r.Usage, cmp.Or(r.CheckZones(), r.closeOperations(), r.closeTotals())
 }
