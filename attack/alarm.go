@@ -19,7 +19,7 @@ const timerSlack = 1200 * time.Microsecond
 func newAlarm(began time.Time) *alarm {
 	a := &alarm{rings: make(chan struct{}, 1), began: began}
 	a.timer = time.AfterFunc(0, func() {
-		nap(min(time.Duration(a.at.Load())-time.Since(a.began), timerSlack))
+		preciseSleep(min(time.Duration(a.at.Load())-time.Since(a.began), timerSlack))
 		select {
 		case a.rings <- struct{}{}:
 		default:

@@ -6,11 +6,13 @@ import (
 	"time"
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
+
+	"tensile/attack/engine"
 )
 
 // RealTime plays the engine on the wall clock, which read began when the run started, with calls
 // in flight side by side. The error says why the run stopped early, if it did.
-func RealTime(ctx context.Context, e *Engine, wire *Wire, began time.Time, tick Tick) error {
+func RealTime(ctx context.Context, e *engine.Engine, wire *Wire, began time.Time, tick engine.Tick) error {
 	const tickEvery = 200 * time.Millisecond
 	d := realTime{engine: e, wire: wire, began: began}
 	alarm, ticker := newAlarm(began), time.NewTicker(tickEvery)
@@ -32,7 +34,7 @@ func RealTime(ctx context.Context, e *Engine, wire *Wire, began time.Time, tick 
 		case <-alarm.rings:
 			set = -1
 		case <-ticker.C:
-			d.stop(e.check(ctx, tick))
+			d.stop(e.Check(ctx, tick))
 		case <-interrupt:
 			interrupt = nil
 			d.stop(context.Cause(ctx))
@@ -41,7 +43,7 @@ func RealTime(ctx context.Context, e *Engine, wire *Wire, began time.Time, tick 
 }
 
 type realTime struct {
-	engine  *Engine
+	engine  *engine.Engine
 	wire    *Wire
 	began   time.Time
 	stopped error
@@ -53,8 +55,7 @@ func (d *realTime) stop(err error) {
 			d.wire.Stopping()
 		}
 		d.stopped = cmp.Or(d.stopped, err)
-		d.engine.clock = max(d.engine.clock, time.Since(d.began))
-		d.engine.Halt()
+		d.engine.HaltAt(time.Since(d.began))
 		d.wire.abort()
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"tensile/analysis"
 	"tensile/attack"
+	"tensile/attack/engine"
 	"tensile/internal/testkit"
 	"tensile/plans"
 	"tensile/simulator"
@@ -30,10 +31,10 @@ func playAgainst(t *testing.T, program *plans.Program, handler http.HandlerFunc)
 	wire, err := attack.NewWire(program, attack.Target{URL: server.URL, PowerBIURL: server.URL})
 	testkit.Check(t, err)
 	defer wire.Close()
-	collector := analysis.NewCollector(program.Service.Rules, attack.Senders(program))
-	engine := attack.New(program, 1, collector)
-	testkit.Check(t, attack.RealTime(t.Context(), engine, wire, time.Now(), nil))
-	return collector.Close(engine.Outcome(), analysis.Survey{})
+	collector := analysis.NewCollector(program.Service.Rules, engine.Senders(program))
+	e := engine.New(program, 1, collector)
+	testkit.Check(t, attack.RealTime(t.Context(), e, wire, time.Now(), nil))
+	return collector.Close(e.Outcome(), analysis.Survey{})
 }
 
 func TestAllWorkersAreInFlightTogether(t *testing.T) {

@@ -18,9 +18,10 @@ import (
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 
+	"tensile/attack/engine"
 	"tensile/fabric"
+	"tensile/model"
 	"tensile/plans"
-	"tensile/simulator"
 	"tensile/trace"
 )
 
@@ -90,7 +91,7 @@ func Preview(program *plans.Program) (iter.Seq2[*plans.Action, Request], error) 
 	r, err := newRequests(program, Target{Run: "run"})
 	return func(yield func(*plans.Action, Request) bool) {
 		for _, action := range program.Calls() {
-			c := &Call{Action: action, N: 1}
+			c := &engine.Call{Action: action, N: 1}
 			c.Op = action.Op
 			c.Attempt.Sender = &trace.Sender{Copy: 1}
 			request, _ := r.build(c) // with placeholders, nothing is missing
@@ -122,13 +123,13 @@ func readBody(file string) ([]byte, error) {
 }
 
 // build returns the call's next request.
-func (r *requests) build(c *Call) (Request, error) {
+func (r *requests) build(c *engine.Call) (Request, error) {
 	values := values{call: c, run: r.Run, placeholders: r.Token == nil}
 	request := Request{Method: c.Op.Method}
 	if role := c.Attempt.Role; role == trace.Poll || role == trace.Result {
-		request.Target = c.taskPath()
+		request.Target = taskPath(c)
 	} else {
-		request.Target, request.Body = c.page(&values, r.body(&values))
+		request.Target, request.Body = page(c, &values, r.body(&values))
 	}
 	if r.Token == nil {
 		request.authorization = r.placeholders[c.Attempt.Sender.Index]
@@ -140,7 +141,7 @@ func (r *requests) build(c *Call) (Request, error) {
 }
 
 // taskPath is where the call's task is polled, or its result fetched.
-func (c *Call) taskPath() string {
+func taskPath(c *engine.Call) string {
 	id := fabric.EscapeSegment(c.Cursor.TaskID)
 	if c.Op.Polls == fabric.Job {
 		workspace, item := fabric.Segment(c.Cursor.Path, 2), fabric.Segment(c.Cursor.Path, 4)
@@ -150,18 +151,18 @@ func (c *Call) taskPath() string {
 }
 
 // page returns the target and body of the step's own request: the first, or a later page.
-func (c *Call) page(values *values, body []byte) (string, []byte) {
+func page(c *engine.Call, values *values, body []byte) (string, []byte) {
 	cursor := &c.Cursor
 	if cursor.Path == "" {
 		cursor.Path = c.Action.Target.Render(values.text)
 		if c.Action.ByResource {
-			c.isAbout(c.Action.ResourcesAt(cursor.Path))
+			c.SetResources(c.Action.ResourcesAt(cursor.Path))
 		}
 	}
 	target := cursor.Path
 	switch {
 	case c.Op.Paging == fabric.BySkip:
-		target, cursor.skip = fabric.SkipTo(target, c.Offset, c.Action.Assumed.PageSize)
+		target, cursor.Skip = fabric.SkipTo(target, c.Offset, c.Action.Assumed.PageSize)
 	case cursor.Token != "":
 		return c.Op.NextPage(target, body, cursor.Token)
 	}
@@ -195,7 +196,7 @@ func (r *requests) body(values *values) []byte {
 var userAgent = []string{"tensile"}
 
 // aim gives a request its host and headers. at is the plan's time, or wallClock.
-func (r *requests) aim(c *Call, request *Request, at time.Duration) vegeta.Target {
+func (r *requests) aim(c *engine.Call, request *Request, at time.Duration) vegeta.Target {
 	t := vegeta.Target{Method: request.Method, URL: r.URL + request.Target, Body: request.Body}
 	if c.Op.PowerBI() {
 		t.URL = r.PowerBIURL + request.Target
@@ -209,10 +210,10 @@ func (r *requests) aim(c *Call, request *Request, at time.Duration) vegeta.Targe
 		t.Header["Content-Type"] = step.contentType
 	}
 	if r.Token == nil {
-		t.Header[simulator.HeaderAssume] = []string{simulator.Assumption(&c.Call, profile)}
+		t.Header[model.HeaderAssume] = []string{c.Assumption(profile)}
 	}
 	if at != wallClock {
-		t.Header[simulator.HeaderTime] = []string{strconv.FormatInt(int64(at), 10)}
+		t.Header[model.HeaderTime] = []string{strconv.FormatInt(int64(at), 10)}
 	}
 	return t
 }

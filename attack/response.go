@@ -11,10 +11,10 @@ import (
 	"github.com/tidwall/gjson"
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 
+	"tensile/attack/engine"
 	"tensile/fabric"
 	"tensile/internal/words"
 	"tensile/model"
-	"tensile/simulator"
 	"tensile/trace"
 )
 
@@ -64,36 +64,36 @@ func guid(text string) string {
 }
 
 // needsBody reports whether all of the next response must be read.
-func (c *Call) needsBody() bool {
+func needsBody(c *engine.Call) bool {
 	origin := c.Attempt.Origin
 	isWanted := c.Action.Step.As != "" || origin.Bulk.Rows != "" || origin.Creates != nil
 	return c.Op.List || isWanted && c.Attempt.Role != trace.Poll
 }
 
 // read fills in the call's answer from a response.
-func (c *Call) read(r *Response) {
+func read(c *engine.Call, r *Response) {
 	c.Answer = model.Answer{
 		Status:  r.Status,
 		Verdict: fabric.Judge(c.Op, c.Attempt.Origin, r.Status, r.Header, r.Body),
-		Delayed: r.Header[simulator.HeaderDelayed] != nil,
+		Delayed: r.Header[model.HeaderDelayed] != nil,
 	}
 	switch role := c.Attempt.Role; {
 	case c.Answer.Flaw != fabric.Flawless:
 		c.Attempt.HTTP.Error = fmt.Sprint(r.Status, " ", c.Answer.Flaw)
 	case !c.Answer.OK():
 	case role == trace.Poll:
-		c.readPoll(r)
+		readPoll(c, r)
 	case role == trace.First && r.Status == http.StatusAccepted && c.Op.Task != fabric.NoTask:
-		c.readTask(r)
+		readTask(c, r)
 	case c.Op.List:
-		c.readPage(string(r.Body))
+		readPage(c, string(r.Body))
 	default:
-		c.keep(r.Body)
+		keep(c, r.Body)
 	}
 }
 
 // readTask finds the id of a task. A 202 that names none has nothing to poll.
-func (c *Call) readTask(r *Response) {
+func readTask(c *engine.Call, r *Response) {
 	c.Cursor.TaskID = fabric.TaskID(r.Header)
 	if c.Op.Task == fabric.Scan {
 		c.Cursor.TaskID = gjson.GetBytes(r.Body, "id").Str
@@ -104,19 +104,19 @@ func (c *Call) readTask(r *Response) {
 	}
 }
 
-func (c *Call) readPoll(r *Response) {
+func readPoll(c *engine.Call, r *Response) {
 	c.Answer.State = fabric.ParseState(gjson.GetBytes(r.Body, "status").Str)
 	c.Answer.HasResult = c.Op.Polls == fabric.Scan || c.Op.Polls == fabric.LongRunning && r.Header.Get("Location") != ""
-	c.keep(r.Body)
+	keep(c, r.Body)
 }
 
-func (c *Call) keep(body []byte) {
+func keep(c *engine.Call, body []byte) {
 	if c.Action.Step.As != "" {
 		c.Values = []string{string(body)}
 	}
 }
 
-func (c *Call) readPage(body string) {
+func readPage(c *engine.Call, body string) {
 	page := c.Op.ReadPage(body)
 	if page.Rows.IsArray() {
 		for _, row := range page.Rows.ForEach {
@@ -129,20 +129,10 @@ func (c *Call) readPage(body string) {
 	switch c.Op.Paging {
 	case fabric.ByToken:
 		c.Answer.More = page.Token != ""
-		c.Cursor.turnPage(page.Token)
+		c.Cursor.TurnPage(page.Token)
 	case fabric.BySkip:
-		isLast := page.Total.Exists() && page.Total.Int() == int64(c.Cursor.skip+c.Answer.Rows)
+		isLast := page.Total.Exists() && page.Total.Int() == int64(c.Cursor.Skip+c.Answer.Rows)
 		c.Answer.More = c.Answer.Rows == c.Action.Assumed.PageSize && !isLast
 	case fabric.Unpaged:
-	}
-}
-
-// turnPage takes a continuation token, and watches for a circle of them by Brent's method.
-func (c *Cursor) turnPage(token string) {
-	c.Circling = token == c.Token || token == c.landmark
-	c.Token = token
-	c.pages++
-	if c.pages&(c.pages-1) == 0 {
-		c.landmark = token
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/dustin/go-humanize"
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 
+	"tensile/attack/engine"
 	"tensile/fabric"
 	"tensile/internal/outline"
 	"tensile/plans"
@@ -47,7 +48,7 @@ type exchange struct {
 	context.Context
 
 	slot    int
-	call    *Call
+	call    *engine.Call
 	request Request
 	target  vegeta.Target
 	url     string

@@ -8,22 +8,15 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"tensile/attack/engine"
 	"tensile/fabric"
 	"tensile/plans"
 	"tensile/plans/document"
 )
 
-// A Scope holds the values that steps have named with as, the latest first.
-type Scope struct {
-	Name    string
-	Values  []string // JSON
-	IsBatch bool
-	Outer   *Scope
-}
-
 // values fills in the references of one request, and keeps the first that it could not.
 type values struct {
-	call         *Call
+	call         *engine.Call
 	run          string
 	placeholders bool // stand in for what a simulator's responses lack
 	err          error

@@ -12,9 +12,10 @@ import (
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 
+	"tensile/attack/engine"
 	"tensile/fabric"
+	"tensile/model"
 	"tensile/plans"
-	"tensile/simulator"
 )
 
 // A Target is where calls go, and as whom.
@@ -36,9 +37,9 @@ type Target struct {
 // A Guard watches over real traffic. An error from it stops the run.
 type Guard interface {
 	// Permit is asked before a request is sent.
-	Permit(*Call, *Request) error
+	Permit(*engine.Call, *Request) error
 	// Observe is shown each response, once the call's Answer has been read from it.
-	Observe(*Call, *Request, *Response) error
+	Observe(*engine.Call, *Request, *Response) error
 }
 
 // A Response is what came back. Its Status is 0 if nothing did.
@@ -117,7 +118,7 @@ func (g *gun) target(t *vegeta.Target) error {
 }
 
 // send starts a request. at is the plan's time, or wallClock.
-func (w *Wire) send(c *Call, at time.Duration) (err error) {
+func (w *Wire) send(c *engine.Call, at time.Duration) (err error) {
 	x := &exchange{call: c, timeout: c.Timeout()}
 	x.request, err = w.build(c)
 	if err == nil && w.Guard != nil {
@@ -126,7 +127,7 @@ func (w *Wire) send(c *Call, at time.Duration) (err error) {
 	if err != nil {
 		return err
 	}
-	x.isKept = c.needsBody() || x.request.Awaited
+	x.isKept = needsBody(c) || x.request.Awaited
 	x.target = w.aim(c, &x.request, at)
 	x.url = x.target.URL
 	w.transport.open(x)
@@ -138,7 +139,7 @@ func (w *Wire) send(c *Call, at time.Duration) (err error) {
 }
 
 // receive reads a result into the call that it answers.
-func (w *Wire) receive(result *vegeta.Result) (*Call, error) {
+func (w *Wire) receive(result *vegeta.Result) (*engine.Call, error) {
 	w.inFlight--
 	x := w.transport.close(result.URL[strings.LastIndexByte(result.URL, '#')+1:])
 	if fabric.IsSuccess(int(result.Code)) && isWebPage(result.Headers) {
@@ -149,7 +150,7 @@ func (w *Wire) receive(result *vegeta.Result) (*Call, error) {
 		response = Response{Status: int(result.Code), Header: result.Headers, Body: x.body}
 	}
 	x.record(result)
-	x.call.read(&response)
+	read(x.call, &response)
 	if w.Guard != nil {
 		return x.call, w.Guard.Observe(x.call, &x.request, &response)
 	}
@@ -161,7 +162,7 @@ func isWebPage(header http.Header) bool {
 }
 
 // Answer asks a simulator, which takes the plan's time from a header and gives the latency in one.
-func (w *Wire) Answer(now time.Duration, c *Call) error {
+func (w *Wire) Answer(now time.Duration, c *engine.Call) error {
 	if err := w.send(c, now); err != nil {
 		return err
 	}
@@ -169,7 +170,7 @@ func (w *Wire) Answer(now time.Duration, c *Call) error {
 	if _, err := w.receive(result); err != nil || result.Code == 0 {
 		return err
 	}
-	nanoseconds, err := strconv.ParseInt(result.Headers.Get(simulator.HeaderLatency), 10, 64)
+	nanoseconds, err := strconv.ParseInt(result.Headers.Get(model.HeaderLatency), 10, 64)
 	if err != nil {
 		return fmt.Errorf("the simulator gave no latency for %s (status %d)", c.Op.Name, result.Code)
 	}

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"tensile/analysis"
-	"tensile/attack"
+	"tensile/attack/engine"
 	"tensile/fabric"
 	"tensile/internal/testkit"
 	"tensile/model"
@@ -34,10 +34,10 @@ func requestsOf(t *testing.T, steps string) ([]string, *analysis.Figures) {
 
 func predict(t *testing.T, program *plans.Program) *analysis.Figures {
 	t.Helper()
-	collector := analysis.NewCollector(program.Service.Rules, attack.Senders(program))
-	engine := attack.New(program, 1, collector)
-	testkit.Check(t, attack.Virtual(t.Context(), engine, attack.NewPrediction(program, model.New(&program.Service, 1)), nil))
-	return collector.Close(engine.Outcome(), analysis.NewSurvey(program, 1))
+	collector := analysis.NewCollector(program.Service.Rules, engine.Senders(program))
+	e := engine.New(program, 1, collector)
+	testkit.Check(t, engine.Virtual(t.Context(), e, engine.NewPrediction(program, model.New(&program.Service, 1)), nil))
+	return collector.Close(e.Outcome(), analysis.NewSurvey(program, 1))
 }
 
 func TestRequestsAreAsFabricExpects(t *testing.T) {

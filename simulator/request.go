@@ -19,20 +19,11 @@ import (
 
 // The headers by which a plan speaks to a simulator. They never go to real Fabric.
 const (
-	HeaderTime    = "Tensile-Time"    // nanoseconds since the start of the run
-	HeaderLatency = "Tensile-Latency" // nanoseconds
-	HeaderAssume  = "Tensile-Assume"  // see Assumption
-	HeaderDelayed = "Tensile-Delayed" // a capacity delayed the call, which Fabric does not tell
+	HeaderTime    = model.HeaderTime
+	HeaderLatency = model.HeaderLatency
+	HeaderAssume  = model.HeaderAssume
+	HeaderDelayed = model.HeaderDelayed
 )
-
-// Assumption is the value of HeaderAssume: the call's key, its token's age, the rows that it has
-// read, and its profile as JSON.
-func Assumption(c *model.Call, profile string) string {
-	text := strconv.AppendUint(make([]byte, 0, 64), uint64(c.Key), 16)
-	text = strconv.AppendInt(append(text, ' '), int64(c.TokenAge), 10)
-	text = strconv.AppendInt(append(text, ' '), int64(c.Offset), 10)
-	return string(append(append(text, ' '), profile...))
-}
 
 var errAssumption = errors.New("the " + HeaderAssume + " header is malformed")
 

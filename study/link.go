@@ -13,6 +13,7 @@ import (
 
 	"tensile/analysis"
 	"tensile/attack"
+	"tensile/attack/engine"
 	"tensile/attack/live"
 	"tensile/internal/input"
 	"tensile/internal/words"
@@ -66,7 +67,7 @@ type link struct {
 }
 
 func (l *link) driver(ctx context.Context) driver {
-	return func(e *attack.Engine, tick attack.Tick) (capacities []model.Running, err error) {
+	return func(e *engine.Engine, tick engine.Tick) (capacities []model.Running, err error) {
 		err = l.drive(ctx, e, tick)
 		if l.simulator != nil {
 			capacities = l.simulator.Capacities()
@@ -75,10 +76,10 @@ func (l *link) driver(ctx context.Context) driver {
 	}
 }
 
-func (l *link) drive(ctx context.Context, e *attack.Engine, tick attack.Tick) error {
+func (l *link) drive(ctx context.Context, e *engine.Engine, tick engine.Tick) error {
 	switch {
 	case l.virtual:
-		return attack.Virtual(ctx, e, l.wire, tick)
+		return engine.Virtual(ctx, e, l.wire, tick)
 	case l.guard != nil:
 		return attack.RealTime(ctx, e, l.wire, l.began, func() error { return cmp.Or(l.guard.Tick(), tick()) })
 	}

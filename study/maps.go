@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"tensile/analysis"
-	"tensile/attack"
+	"tensile/attack/engine"
 	"tensile/internal/parallel"
 	"tensile/plans"
 	"tensile/study/search"
@@ -48,7 +48,7 @@ func (t *tuner) addMaps(ctx context.Context, tuning *analysis.Tuning, best searc
 		const enough = 20_000 // attempts; a pace that overflows a window has done so by then
 		burst, pace := m.Bursts[i/len(m.Paces)], m.Paces[i%len(m.Paces)]
 		every := time.Duration(float64(c.burst(1).Every) * float64(burst) / float64(pace))
-		f, err := t.try(ctx, with(plans.Pace{Burst: burst, Every: every}), t.trials[0], func(e *attack.Engine) bool { return e.Sent() > max(enough, 10*room) })
+		f, err := t.try(ctx, with(plans.Pace{Burst: burst, Every: every}), t.trials[0], func(e *engine.Engine) bool { return e.Sent() > max(enough, 10*room) })
 		return f == nil || f.Flows[c.Index].Calls.Refused > 0, err
 	})
 	tuning.Map = m

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"tensile/analysis"
-	"tensile/attack"
+	"tensile/attack/engine"
 	"tensile/internal/input"
 	"tensile/internal/words"
 	"tensile/model"
@@ -94,27 +94,27 @@ func (s *Setup) parse(source plans.Source) (*subject, error) {
 
 // A driver plays an engine to its end, and says why it stopped early, if it did. It returns the
 // capacities of the model that answered, if one did.
-type driver func(*attack.Engine, attack.Tick) ([]model.Running, error)
+type driver func(*engine.Engine, engine.Tick) ([]model.Running, error)
 
 // play gathers the figures of one play. They are valid even with an error, which says why the play
 // stopped early. record and progress may be nil.
 func (s *subject) play(ctx context.Context, drive driver, record *trace.Writer, progress func(done, total int)) (*analysis.Figures, error) {
-	collector := analysis.NewCollector(s.Service.Rules, attack.Senders(s.Program))
+	collector := analysis.NewCollector(s.Service.Rules, engine.Senders(s.Program))
 	sink, flush := trace.Sink(collector), func() error { return nil }
 	if record != nil {
 		sink, flush = trace.Sinks{collector, record}, record.Flush
 	}
-	engine, total := attack.New(s.Program, s.seed, sink), s.survey.Total()
-	capacities, err := drive(engine, func() error {
+	e, total := engine.New(s.Program, s.seed, sink), s.survey.Total()
+	capacities, err := drive(e, func() error {
 		if progress != nil {
-			progress(engine.Settled(), total)
+			progress(e.Settled(), total)
 		}
 		return flush()
 	})
 	if flushErr := flush(); flushErr != nil {
 		err = flushErr
 	}
-	outcome := engine.Outcome()
+	outcome := e.Outcome()
 	if err != nil && ctx.Err() != nil {
 		outcome.Stopped, err = "it was interrupted", nil
 	} else if err != nil {
@@ -126,12 +126,12 @@ func (s *subject) play(ctx context.Context, drive driver, record *trace.Writer, 
 }
 
 // modelled is the driver that asks a model. stop, if not nil, can end the play early.
-func (s *subject) modelled(ctx context.Context, m *model.Model, stop func(*attack.Engine) error) driver {
-	return func(e *attack.Engine, tick attack.Tick) ([]model.Running, error) {
+func (s *subject) modelled(ctx context.Context, m *model.Model, stop func(*engine.Engine) error) driver {
+	return func(e *engine.Engine, tick engine.Tick) ([]model.Running, error) {
 		if stop != nil {
 			tick = func() error { return stop(e) }
 		}
-		return m.Capacities, attack.Virtual(ctx, e, attack.NewPrediction(s.Program, m), tick)
+		return m.Capacities, engine.Virtual(ctx, e, engine.NewPrediction(s.Program, m), tick)
 	}
 }
 
@@ -144,7 +144,7 @@ func (s *subject) predict(ctx context.Context, progress func(done, total int)) (
 
 func (s *subject) predictWith(ctx context.Context, m *model.Model, progress func(done, total int)) (*analysis.Figures, error) {
 	figures, err := s.play(ctx, s.modelled(ctx, m, nil), nil, progress)
-	if errors.Is(err, attack.ErrTooLong) {
+	if errors.Is(err, engine.ErrTooLong) {
 		err = s.Node.At("flows").Errorf("%v; scale the plan down, or bound its retries", err)
 	}
 	return figures, err

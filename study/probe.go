@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"tensile/analysis"
-	"tensile/attack"
+	"tensile/attack/engine"
 	"tensile/attack/live"
 	"tensile/fabric"
 	"tensile/model"
@@ -121,7 +121,7 @@ func (p *prober) wave(ctx context.Context, calls, witnesses int) error {
 	}
 	p.Flows[0].Start, p.first = model.Fixed(p.now), uint64(p.sent)
 	p.setup.progress(p.sent, 0)
-	return p.link.drive(ctx, attack.New(p.Program, p.seed, p), p.writer.Flush)
+	return p.link.drive(ctx, engine.New(p.Program, p.seed, p), p.writer.Flush)
 }
 
 // fill sends until a call is refused. Waves grow by a third, which keeps up with a large limit and

@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"tensile/analysis"
-	"tensile/attack"
+	"tensile/attack/engine"
 	"tensile/fabric"
 	"tensile/internal/testkit"
 	"tensile/model"
@@ -44,8 +44,8 @@ func TestRunOnSimulatorEqualsPredictionAndItsRecord(t *testing.T) {
 		if a := simulated.Agreement; a.Missed+a.FalseAlarms > 0 {
 			t.Fatalf("the model disagrees with itself: %+v", a)
 		}
-		collector := analysis.NewCollector(s.Service.Rules, attack.Senders(s.Program))
-		testkit.Check(t, (&trace.Reader{Catalog: s.Catalog, Began: link.began, Senders: attack.Senders(s.Program)}).ReadAll(&results, "results", collector))
+		collector := analysis.NewCollector(s.Service.Rules, engine.Senders(s.Program))
+		testkit.Check(t, (&trace.Reader{Catalog: s.Catalog, Began: link.began, Senders: engine.Senders(s.Program)}).ReadAll(&results, "results", collector))
 		if diff := cmp.Diff(simulated.Operations, collector.Close(trace.Outcome{}, s.survey).Operations); diff != "" {
 			t.Fatal(diff)
 		}
@@ -65,12 +65,12 @@ type attempts []trace.Attempt
 
 func (all *attempts) Add(a *trace.Attempt) { *all = append(*all, *a) }
 
-func attemptsOf(t *rapid.T, s *subject) (attempts, *attack.Engine) {
+func attemptsOf(t *rapid.T, s *subject) (attempts, *engine.Engine) {
 	var all attempts
-	engine := attack.New(s.Program, s.seed, &all)
-	testkit.Check(t, attack.Virtual(t.Context(), engine, attack.NewPrediction(s.Program, model.New(&s.Service, s.seed)), nil))
+	e := engine.New(s.Program, s.seed, &all)
+	testkit.Check(t, engine.Virtual(t.Context(), e, engine.NewPrediction(s.Program, model.New(&s.Service, s.seed)), nil))
 	slices.SortFunc(all, func(a, b trace.Attempt) int { return int(a.Seq) - int(b.Seq) })
-	return all, engine
+	return all, e
 }
 
 func TestNoWindowAcceptsMoreThanItsLimit(t *testing.T) {
@@ -103,7 +103,7 @@ func TestNoWindowAcceptsMoreThanItsLimit(t *testing.T) {
 func TestEveryLogicalCallEndsExactlyOnce(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		s := anySubject(t)
-		all, engine := attemptsOf(t, s)
+		all, e := attemptsOf(t, s)
 		open := map[int]int{}
 		for _, a := range all {
 			if a.Role == trace.First && a.Try == 1 {
@@ -115,7 +115,7 @@ func TestEveryLogicalCallEndsExactlyOnce(t *testing.T) {
 		}
 		for _, i := range slices.Sorted(maps.Keys(open)) {
 			// A call that runs out of time between attempts ends with none, and may have had none.
-			if abandoned := engine.Outcome().Copies[i].Abandoned; !s.Processes[i].Flow.Background && (open[i] < 0 || open[i] > abandoned) {
+			if abandoned := e.Outcome().Copies[i].Abandoned; !s.Processes[i].Flow.Background && (open[i] < 0 || open[i] > abandoned) {
 				t.Fatalf("sender %d leaves %d calls open, and abandoned %d", i, open[i], abandoned)
 			}
 		}

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 
 	"tensile/analysis"
-	"tensile/attack"
+	"tensile/attack/engine"
 	"tensile/internal/input"
 	"tensile/internal/table"
 	"tensile/model"
@@ -129,7 +129,7 @@ func salvage(ctx context.Context, folder *trace.Folder) (analysis.Summary, error
 		predicted, _ := s.predict(ctx, nil) // one that is cut short is still worth showing
 		predictions <- predicted
 	}()
-	collector := analysis.NewCollector(s.Service.Rules, attack.Senders(s.Program))
+	collector := analysis.NewCollector(s.Service.Rules, engine.Senders(s.Program))
 	if err := readResults(folder, s.Program, collector); err != nil {
 		return nil, err
 	}
@@ -145,6 +145,6 @@ func readResults(folder *trace.Folder, program *plans.Program, sink trace.Sink) 
 		return input.Unreadable(path, err)
 	}
 	defer file.Close()
-	reader := trace.Reader{Catalog: program.Catalog, Began: folder.Began, Senders: attack.Senders(program)}
+	reader := trace.Reader{Catalog: program.Catalog, Began: folder.Began, Senders: engine.Senders(program)}
 	return reader.ReadAll(file, path, sink)
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"tensile/analysis"
-	"tensile/attack"
+	"tensile/attack/engine"
 	"tensile/attack/live"
 	"tensile/trace"
 )
@@ -76,7 +76,7 @@ func DryRun(ctx context.Context, name string, setup Setup) (*analysis.DryRun, er
 		return nil, err
 	}
 	list := new(analysis.DryRun)
-	err = link.drive(ctx, attack.New(s.Program, s.seed, list), nil)
+	err = link.drive(ctx, engine.New(s.Program, s.seed, list), nil)
 	list.Close(outlook)
 	return list, err
 }

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"tensile/analysis"
-	"tensile/attack"
+	"tensile/attack/engine"
 	"tensile/fabric"
 	"tensile/model"
 	"tensile/plans"
@@ -77,7 +77,7 @@ var errHopeless = errors.New("the settings are too far off to play out")
 
 // try plays a point in a trial, until stop says so if it is not nil. It returns no figures for
 // settings that break the limits of a plan, or that send far more than the plan did.
-func (t *tuner) try(ctx context.Context, p search.Point, in trial, stop func(*attack.Engine) bool) (*analysis.Figures, error) {
+func (t *tuner) try(ctx context.Context, p search.Point, in trial, stop func(*engine.Engine) bool) (*analysis.Figures, error) {
 	plan := t.With(p)
 	plan.Service.Conditions = in.Conditions
 	program, err := plan.Compile()
@@ -89,7 +89,7 @@ func (t *tuner) try(ctx context.Context, p search.Point, in trial, stop func(*at
 		most += 20 * max(flow.Calls.Sent, t.survey.Total())
 	}
 	s := &subject{Program: program, seed: in.seed}
-	figures, err := s.play(ctx, s.modelled(ctx, s.model(), func(e *attack.Engine) error {
+	figures, err := s.play(ctx, s.modelled(ctx, s.model(), func(e *engine.Engine) error {
 		if e.Sent() > most || stop != nil && stop(e) {
 			return errHopeless
 		}

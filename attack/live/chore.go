@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"tensile/attack"
+	"tensile/attack/engine"
 	"tensile/fabric"
 	"tensile/trace"
 )
@@ -127,7 +127,7 @@ func (c *cleaner) failedAt(ch *chore, e *Entry, a *trace.Attempt) tried {
 }
 
 // readPage keeps the rows of a search that have a name which is looked for. It ends a list that goes on and on.
-func (c *cleaner) readPage(ch *chore, call *attack.Call, body []byte) {
+func (c *cleaner) readPage(ch *chore, call *engine.Call, body []byte) {
 	const mostPages = 200
 	if ch.byName == nil {
 		ch.byName = map[string][]gjson.Result{}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"tensile/attack"
+	"tensile/attack/engine"
 	"tensile/fabric"
 	"tensile/plans"
 	"tensile/plans/document"
@@ -170,14 +171,14 @@ func (c *cleaner) play(ctx context.Context, chores []*chore, target attack.Targe
 		return err
 	}
 	defer wire.Close()
-	return attack.RealTime(ctx, attack.New(program, 1, c), wire, time.Now(), nil)
+	return attack.RealTime(ctx, engine.New(program, 1, c), wire, time.Now(), nil)
 }
 
 // Permit lets every request go, since each undoes something.
-func (*cleaner) Permit(*attack.Call, *attack.Request) error { return nil }
+func (*cleaner) Permit(*engine.Call, *attack.Request) error { return nil }
 
 // Observe keeps the response for Add, which the engine calls next.
-func (c *cleaner) Observe(call *attack.Call, r *attack.Request, response *attack.Response) error {
+func (c *cleaner) Observe(call *engine.Call, r *attack.Request, response *attack.Response) error {
 	ch := c.chores[call.Action.Step]
 	c.latest = ch
 	ch.principal = Principal(r.Principal())

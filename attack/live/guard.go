@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tensile/attack"
+	"tensile/attack/engine"
 	"tensile/fabric"
 	"tensile/internal/words"
 	"tensile/model/capacity"
@@ -74,7 +75,7 @@ func (g *Guard) keepTimeToClean(things int) error {
 }
 
 // Permit judges a request as it leaves.
-func (g *Guard) Permit(c *attack.Call, r *attack.Request) error {
+func (g *Guard) Permit(c *engine.Call, r *attack.Request) error {
 	if err := g.permit(c.Action, r, c.Op == c.Action.Op); err != nil {
 		return err
 	}
@@ -105,9 +106,9 @@ func (g *Guard) Permit(c *attack.Call, r *attack.Request) error {
 }
 
 // loads reports whether the request is the one that spends its step's cost.
-func loads(c *attack.Call) bool { return c.Action.Assumed.Loads() && c.Attempt.Role == trace.First }
+func loads(c *engine.Call) bool { return c.Action.Assumed.Loads() && c.Attempt.Role == trace.First }
 
-func costOf(c *attack.Call) capacity.CUSeconds {
+func costOf(c *engine.Call) capacity.CUSeconds {
 	assumed := &c.Action.Assumed
 	return assumed.Work(c.Key, cmp.Or(assumed.Runs(c.Key), time.Duration(assumed.Latency.Mean()))).Cost
 }
@@ -121,7 +122,7 @@ func (g *Guard) Verdict() error {
 }
 
 // Observe is shown each response.
-func (g *Guard) Observe(c *attack.Call, r *attack.Request, response *attack.Response) error {
+func (g *Guard) Observe(c *engine.Call, r *attack.Request, response *attack.Response) error {
 	a, who := &c.Answer, c.Attempt.Sender.Who.Name
 	g.watcher.observe(c, r, response)
 	g.overloaded = g.overloaded || a.Throttle == fabric.Capacity

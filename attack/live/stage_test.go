@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"tensile/attack"
+	"tensile/attack/engine"
 	"tensile/fabric"
 	"tensile/internal/testkit"
 	"tensile/model"
@@ -148,7 +149,7 @@ func (s *stage) play(guard *Guard, steps string) error {
 	wire, err := attack.NewWire(program, target)
 	testkit.Check(s, err)
 	defer wire.Close()
-	return attack.RealTime(s.Context(), attack.New(program, 1, trace.Sinks{}), wire, time.Now(), guard.Tick)
+	return attack.RealTime(s.Context(), engine.New(program, 1, trace.Sinks{}), wire, time.Now(), guard.Tick)
 }
 
 // run sends steps that may do anything. It then reopens the journal, so that the file is what is tested.

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"tensile/attack"
+	"tensile/attack/engine"
 	"tensile/fabric"
 )
 
@@ -38,7 +39,7 @@ func mayCreate(op *fabric.Operation, r *attack.Request, stated fabric.Effect) (c
 }
 
 // sending records a request that may create something. With an error, the request must not be sent.
-func (w *watcher) sending(c *attack.Call, r *attack.Request, op *fabric.Operation, mayLast bool) error {
+func (w *watcher) sending(c *engine.Call, r *attack.Request, op *fabric.Operation, mayLast bool) error {
 	_, lasts := mayCreate(op, r, c.Action.Stated)
 	path, _ := fabric.SplitTarget(r.Target)
 	if w.lasting[path] && (op == nil || op.Creates.DeletedBy == nil) {
@@ -81,7 +82,7 @@ func nameOf(thing gjson.Result) string {
 }
 
 // observe takes each response.
-func (w *watcher) observe(c *attack.Call, r *attack.Request, response *attack.Response) {
+func (w *watcher) observe(c *engine.Call, r *attack.Request, response *attack.Response) {
 	if len(w.entries) == 0 {
 		return
 	}

@@ -1,4 +1,4 @@
-package attack
+package engine
 
 import (
 	"cmp"
@@ -25,7 +25,7 @@ type Call struct {
 	Cursor Cursor
 	Values []string // the rows or the response, as JSON, if the step names them
 
-	strand *strand
+	worker *worker
 }
 
 // Timeout is how long the client waits for a response. Work has no client to lose patience.
@@ -33,7 +33,7 @@ func (c *Call) Timeout() time.Duration {
 	if c.Action.Step.Work != nil {
 		return input.Forever
 	}
-	return c.strand.process.Client.Timeout.Duration()
+	return c.worker.process.Client.Timeout.Duration()
 }
 
 // A Cursor is how far a logical call has come, in the service's own words.
@@ -43,9 +43,27 @@ type Cursor struct {
 	TaskID   string
 	Circling bool // the list has come back to a token that it gave before
 
-	skip     int // the $skip of the latest request
+	Skip     int // the $skip of the latest request
 	pages    int
 	landmark string
+}
+
+// TurnPage takes a continuation token, and watches for a circle of them by Brent's method.
+func (c *Cursor) TurnPage(token string) {
+	c.Circling = token == c.Token || token == c.landmark
+	c.Token = token
+	c.pages++
+	if c.pages&(c.pages-1) == 0 {
+		c.landmark = token
+	}
+}
+
+// A Scope holds the values that steps have named with as, the latest first.
+type Scope struct {
+	Name    string
+	Values  []string // JSON
+	IsBatch bool
+	Outer   *Scope
 }
 
 // A logicalCall is what the user asked for: one request with its retries, pages, polls and result.
@@ -58,7 +76,7 @@ type logicalCall struct {
 	nextRole        trace.Role
 }
 
-func (s *strand) begin(action *plans.Action, key model.Key, tokenLife time.Duration) {
+func (s *worker) begin(action *plans.Action, key model.Key, tokenLife time.Duration) {
 	p := s.process
 	s.Action, s.Key, s.Offset, s.Task = action, key, 0, model.Task{}
 	s.Cursor, s.Values = Cursor{}, nil
@@ -68,18 +86,19 @@ func (s *strand) begin(action *plans.Action, key model.Key, tokenLife time.Durat
 	if action.ByResource {
 		resources = action.Resources(s.standIn)
 	}
-	s.isAbout(resources)
+	s.SetResources(resources)
 	s.request(action.Op, trace.First)
 }
 
-func (c *Call) isAbout(resources fabric.Resources) {
+// SetResources says which workspace, dataset and capacity the call is about.
+func (c *Call) SetResources(resources fabric.Resources) {
 	c.Resources = resources
 	c.Attempt.Resources = resources
 }
 
 // standIn takes the place of a reference, whose value the model does not have. Two stand-ins are
 // equal if they come from the same row or response.
-func (s *strand) standIn(ref document.Part) string {
+func (s *worker) standIn(ref document.Part) string {
 	switch ref.Name {
 	case "copy":
 		return strconv.Itoa(s.Attempt.Sender.Copy)
@@ -96,21 +115,21 @@ func (s *strand) standIn(ref document.Part) string {
 }
 
 // request readies the next request of the logical call.
-func (s *strand) request(op *fabric.Operation, role trace.Role) {
-	s.Op, s.Profile, s.Attempt.Role, s.Attempt.Try, s.stage = op, nil, role, 0, pacing
+func (s *worker) request(op *fabric.Operation, role trace.Role) {
+	s.Op, s.Profile, s.Attempt.Role, s.Attempt.Try, s.stage = op, nil, role, 0, awaitingSlot
 	if op == s.Action.Op {
 		s.Profile = &s.Action.Step.Profile
 	}
 }
 
 // mayLeave reports whether the request can go now, and otherwise sets the stage that it goes back to.
-func (s *strand) mayLeave() bool {
+func (s *worker) mayLeave() bool {
 	switch {
 	case s.now >= s.deadline:
 		s.process.outcome.Abandoned++
 		s.end(trace.OutOfTime)
 	case s.now < s.process.stalledUntil:
-		s.stage = pacing
+		s.stage = awaitingSlot
 	default:
 		s.Attempt.Try++
 		return true
@@ -118,13 +137,13 @@ func (s *strand) mayLeave() bool {
 	return false
 }
 
-func (s *strand) end(how trace.Ending) time.Duration {
+func (s *worker) end(how trace.Ending) time.Duration {
 	s.Attempt.End, s.stage = how, settling
 	return s.now
 }
 
 // proceed decides what follows a successful response, and returns when it is due.
-func (s *strand) proceed() time.Duration {
+func (s *worker) proceed() time.Duration {
 	answer, op, role := &s.Answer, s.Action.Op, s.Attempt.Role
 	state := fabric.Stateless
 	if role == trace.Poll || role == trace.First && s.Action.Follows {
@@ -154,12 +173,12 @@ func (s *strand) proceed() time.Duration {
 }
 
 // follow goes on to another request after a wait. The attempt keeps its own role until the sink has it.
-func (s *strand) follow(op *fabric.Operation, role trace.Role, wait time.Duration) time.Duration {
+func (s *worker) follow(op *fabric.Operation, role trace.Role, wait time.Duration) time.Duration {
 	s.stage, s.nextOp, s.nextRole = following, op, role
 	return s.now + wait
 }
 
-func (s *strand) poll(kind fabric.TaskKind) time.Duration {
+func (s *worker) poll(kind fabric.TaskKind) time.Duration {
 	client := s.process.Client
 	poll := client.PollOf(kind)
 	switch {
@@ -174,7 +193,7 @@ func (s *strand) poll(kind fabric.TaskKind) time.Duration {
 }
 
 // count returns the place of a wait in its schedule: its own, unless the client has one counter.
-func (s *strand) count(own int) int {
+func (s *worker) count(own int) int {
 	if s.waits++; s.process.Client.OneCounter {
 		return s.waits
 	}
@@ -182,7 +201,7 @@ func (s *strand) count(own int) int {
 }
 
 // recover decides what follows a failed attempt, and returns when it is due.
-func (s *strand) recover() time.Duration {
+func (s *worker) recover() time.Duration {
 	p, answer, try := s.process, &s.Answer, s.Attempt.Try
 	client := p.Client
 	rule, retries := client.Rule(s.Op.Method, answer)
@@ -217,7 +236,7 @@ func (s *strand) recover() time.Duration {
 	if client.Stalls == plans.AllWorkers && s.Attempt.Refused() {
 		p.stalledUntil = max(p.stalledUntil, wake)
 	}
-	s.Attempt.Backoff, s.stage = wake-s.now, pacing
+	s.Attempt.Backoff, s.stage = wake-s.now, awaitingSlot
 	if isLast {
 		s.end(failure)
 	} else if wake == s.deadline {

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-func nap(d time.Duration) {
+func preciseSleep(d time.Duration) {
 	if d > 0 {
 		_ = syscall.Nanosleep(new(syscall.NsecToTimespec(int64(d))), nil) // an alarm that rings early is set again
 	}

@@ -1,4 +1,4 @@
-package attack
+package engine
 
 import (
 	"context"
@@ -49,7 +49,7 @@ func Virtual(ctx context.Context, e *Engine, answerer Answerer, tick Tick) error
 			}
 			inFlight.Add(now+c.Answer.Latency, c)
 			if e.sent%attemptsPerTick == 0 {
-				stop(e.check(ctx, tick))
+				stop(e.Check(ctx, tick))
 			}
 		}
 		wake := e.Wake()
@@ -68,7 +68,8 @@ func Virtual(ctx context.Context, e *Engine, answerer Answerer, tick Tick) error
 	}
 }
 
-func (e *Engine) check(ctx context.Context, tick Tick) error {
+// Check returns why a driver must stop the run, if it must. Drivers call it now and then.
+func (e *Engine) Check(ctx context.Context, tick Tick) error {
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)

@@ -1,9 +1,10 @@
-package attack
+package engine
 
 import (
 	"cmp"
 	"time"
 
+	"tensile/attack/pacing"
 	"tensile/internal/input"
 	"tensile/model"
 	"tensile/plans"
@@ -17,7 +18,7 @@ type process struct {
 	root   fanOut
 	open   []*fanOut // those that may have plays to hand out, the innermost last
 	idle   int       // workers
-	pacer  pacer
+	pacer  pacing.Pacer
 	chance model.Key
 
 	began, until, deadline time.Duration
@@ -26,7 +27,7 @@ type process struct {
 
 	timetable   *plans.Timetable
 	nextArrival time.Duration // input.Forever after the last
-	alarm       strand
+	alarm       worker
 	alarmSet    bool
 
 	ended   bool
@@ -40,7 +41,7 @@ func newProcess(spec *plans.Process, sender *trace.Sender, seed uint64) *process
 		began: began, until: began + spec.For, deadline: began + cmp.Or(spec.Flow.Timeout, input.Forever), tokenIssued: began,
 		root: fanOut{body: spec.Actions, key: key, plays: 1, width: spec.Workers},
 	}
-	p.open, p.alarm = []*fanOut{&p.root}, strand{process: p, stage: alarming}
+	p.open, p.alarm = []*fanOut{&p.root}, worker{process: p, stage: alarming}
 	if spec.Arrivals != nil {
 		p.timetable = spec.Arrivals.Timetable(key)
 		p.awaitArrival()
@@ -107,38 +108,12 @@ func (p *process) draw() model.Key {
 	return p.chance.Child(0)
 }
 
-// A pacer hands out the times at which one process may send. An even pace is a burst of one.
-type pacer struct {
-	burst, left int
-	period      time.Duration
-	opened      time.Duration // when the latest burst began
-}
-
-func newPacer(pace *plans.Pace) pacer {
+func newPacer(pace *plans.Pace) pacing.Pacer {
 	switch {
 	case pace == nil:
-		return pacer{}
+		return pacing.Pacer{}
 	case pace.Burst > 0:
-		return pacer{burst: pace.Burst, period: pace.Every, opened: -pace.Every}
+		return pacing.Burst(pace.Burst, pace.Every)
 	}
-	return pacer{burst: 1, period: pace.Even.Interval(), opened: -pace.Even.Interval()}
-}
-
-// peek returns the first free slot from the time now.
-func (p *pacer) peek(now time.Duration) time.Duration {
-	if p.left > 0 {
-		return max(now, p.opened)
-	}
-	return min(max(now, p.opened+p.period), input.Forever)
-}
-
-// take uses up the slot that peek returned.
-func (p *pacer) take(slot time.Duration) {
-	if p.burst == 0 {
-		return
-	}
-	if slot >= p.opened+p.period {
-		p.opened, p.left = slot, p.burst
-	}
-	p.left--
+	return pacing.Even(pace.Even.Interval())
 }

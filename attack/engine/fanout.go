@@ -1,4 +1,4 @@
-package attack
+package engine
 
 import (
 	"slices"
@@ -12,7 +12,7 @@ import (
 // A fanOut is a list of steps to be played many times over the workers of a process: the flow's own
 // steps, those under times, or those under each.
 type fanOut struct {
-	parent *strand // that waits for it; nil for the flow's own
+	parent *worker // that waits for it; nil for the flow's own
 	action *plans.Action
 	body   []*plans.Action
 	key    model.Key
@@ -39,7 +39,7 @@ func (f *fanOut) binds(name string) bool {
 	return isRow || slices.ContainsFunc(f.body, func(a *plans.Action) bool { return a.Body == nil && a.Step.As == name })
 }
 
-func (f *fanOut) deferResult(s *strand) {
+func (f *fanOut) deferResult(s *worker) {
 	f.deferred = append(f.deferred, pendingResult{s.Action, s.Task, s.Cursor})
 }
 
@@ -60,7 +60,7 @@ func (p *process) unlist(f *fanOut) {
 
 // fork gives up s's worker to play an action's body for each element. It reports whether s can go
 // on at once instead.
-func (e *Engine) fork(s *strand, action *plans.Action, key model.Key, elements int, rows []string) bool {
+func (e *Engine) fork(s *worker, action *plans.Action, key model.Key, elements int, rows []string) bool {
 	if elements == 0 || len(action.Body) == 0 {
 		return true
 	}
@@ -81,7 +81,7 @@ func (e *Engine) dispatch(p *process, now time.Duration) {
 		f := p.open[i]
 		for p.idle > 0 && p.offers(f, now) {
 			p.idle--
-			s := e.newStrand(p, now)
+			s := e.newWorker(p, now)
 			e.play(s, f)
 			e.ready.Push(s)
 		}
@@ -97,20 +97,20 @@ func (e *Engine) dispatch(p *process, now time.Duration) {
 	}
 }
 
-func (e *Engine) newStrand(p *process, now time.Duration) *strand {
-	var s *strand
+func (e *Engine) newWorker(p *process, now time.Duration) *worker {
+	var s *worker
 	if n := len(e.spare); n > 0 {
 		s, e.spare = e.spare[n-1], e.spare[:n-1]
 	} else {
-		s = new(strand)
+		s = new(worker)
 	}
-	s.strand, s.process, s.now, s.Attempt.Sender = s, p, now, p.sender
+	s.worker, s.process, s.now, s.Attempt.Sender = s, p, now, p.sender
 	s.Attempt.Queued, s.Attempt.Held = 0, 0
 	return s
 }
 
 // play starts s on the next play of f.
-func (e *Engine) play(s *strand, f *fanOut) {
+func (e *Engine) play(s *worker, f *fanOut) {
 	p, n := s.process, f.next
 	f.running++
 	if f.next++; f.next == f.plays {
@@ -138,7 +138,7 @@ func (e *Engine) play(s *strand, f *fanOut) {
 }
 
 // retire ends s's play, and reports whether s has taken up another.
-func (e *Engine) retire(s *strand) bool {
+func (e *Engine) retire(s *worker) bool {
 	p, f := s.process, s.fan
 	if f == &p.root && p.For > 0 && s.now < s.playBegan+plans.MinPass && p.mayGoOn(s.now) {
 		s.deadline = p.deadline
@@ -165,8 +165,8 @@ func (e *Engine) join(p *process, f *fanOut, now time.Duration) {
 	if f.deferred != nil {
 		results := &fanOut{parent: f.parent, results: f.deferred, plays: len(f.deferred), width: f.width}
 		if f.deferred = nil; f == &p.root {
-			// The flow's own steps have no strand to go back to, so one stands in.
-			results.parent = e.newStrand(p, now)
+			// The flow's own steps have no worker to go back to, so one stands in.
+			results.parent = e.newWorker(p, now)
 			results.parent.fan, results.parent.step, results.parent.stage = f, len(f.body), stepping
 			f.running++
 		}
@@ -181,7 +181,7 @@ func (e *Engine) join(p *process, f *fanOut, now time.Duration) {
 }
 
 // resume takes up a logical call whose result was left for later.
-func (s *strand) resume(pending pendingResult, tokenLife time.Duration) {
+func (s *worker) resume(pending pendingResult, tokenLife time.Duration) {
 	s.begin(pending.action, 0, tokenLife)
 	s.Task, s.Cursor = pending.task, pending.cursor
 	s.request(pending.action.Op.Task.Result(), trace.Result)

@@ -1,7 +1,7 @@
-// Package attack plays a plan. Its Engine holds all of pacing, retrying, polling and paging as a
+// Package engine plays a plan. Its Engine holds all of pacing, retrying, polling and paging as a
 // state machine that never sleeps or touches a socket. Two drivers run it: Virtual on a timer heap,
 // and RealTime on the wall clock. A prediction and a real run therefore share every decision.
-package attack
+package engine
 
 import (
 	"time"
@@ -19,9 +19,9 @@ type Engine struct {
 	processes []*process
 	tokenLife time.Duration
 
-	ready  agenda.Queue[*strand]
-	timers agenda.Agenda[*strand]
-	spare  []*strand
+	ready  agenda.Queue[*worker]
+	timers agenda.Agenda[*worker]
+	spare  []*worker
 
 	active  int // processes that the run waits for
 	sent    uint64
@@ -56,7 +56,7 @@ func Senders(program *plans.Program) []*trace.Sender {
 // Next returns a call that is due by the time now, or nil. The call must be given back to Reply.
 func (e *Engine) Next(now time.Duration) *Call {
 	for !e.Done() {
-		var s *strand
+		var s *worker
 		if e.ready.Len() > 0 {
 			s = e.ready.Pop()
 		} else if at, ok := e.timers.First(); ok && at <= now {
@@ -82,7 +82,7 @@ func (e *Engine) Wake() time.Duration {
 
 // Reply tells the engine that c.Answer came at the time now.
 func (e *Engine) Reply(now time.Duration, c *Call) {
-	s := c.strand
+	s := c.worker
 	s.now, e.clock = now, max(e.clock, now)
 	a := &c.Attempt
 	a.Latency, a.Status, a.Verdict, a.State, a.Rows = c.Answer.Latency, c.Answer.Status, c.Answer.Verdict, c.Answer.State, c.Answer.Rows
@@ -106,6 +106,12 @@ func (e *Engine) Done() bool { return e.active == 0 || e.halted }
 // Halt stops the engine from sending. It still takes the replies that are due.
 func (e *Engine) Halt() { e.halted = true }
 
+// HaltAt is Halt for a driver whose clock runs on between events. The run ends no sooner than now.
+func (e *Engine) HaltAt(now time.Duration) {
+	e.clock = max(e.clock, now)
+	e.Halt()
+}
+
 // Sent is how many attempts have been sent.
 func (e *Engine) Sent() int { return int(e.sent) }
 
@@ -124,21 +130,21 @@ func (e *Engine) Outcome() trace.Outcome {
 	return outcome
 }
 
-// A stage is what a strand does when it next runs.
+// A stage is what a worker does when it next runs.
 type stage uint8
 
 const (
-	stepping  stage = iota // take the next step
-	following              // ready the next request of the logical call
-	pacing                 // wait for the flow's pace
-	sending                // send the request
-	settling               // the logical call has ended
-	alarming               // not work but a process's alarm: it starts, or an arrival is due
+	stepping     stage = iota // take the next step
+	following                 // ready the next request of the logical call
+	awaitingSlot              // wait for the flow's pace
+	sending                   // send the request
+	settling                  // the logical call has ended
+	alarming                  // not work but a process's alarm: it starts, or an arrival is due
 )
 
-// A strand plays one list of steps from top to bottom. It holds a worker, except while it waits
+// A worker plays one list of steps from top to bottom. It holds a worker, except while it waits
 // for a fan-out of its own.
-type strand struct {
+type worker struct {
 	Call
 	logicalCall
 	process *process
@@ -151,7 +157,7 @@ type strand struct {
 }
 
 // run moves s on until it has a request to send, which it reports, or has to wait.
-func (e *Engine) run(s *strand) bool {
+func (e *Engine) run(s *worker) bool {
 	for {
 		var goesOn bool
 		switch s.stage {
@@ -160,7 +166,7 @@ func (e *Engine) run(s *strand) bool {
 		case following:
 			s.request(s.nextOp, s.nextRole)
 			goesOn = true
-		case pacing:
+		case awaitingSlot:
 			goesOn = e.pace(s)
 		case sending:
 			if goesOn = true; s.mayLeave() {
@@ -180,7 +186,7 @@ func (e *Engine) run(s *strand) bool {
 }
 
 // sleep runs s again at the given time, or when its time is up if that is sooner.
-func (e *Engine) sleep(s *strand, until time.Duration) {
+func (e *Engine) sleep(s *worker, until time.Duration) {
 	if until = min(until, s.deadline); until <= s.now {
 		e.ready.Push(s)
 		return
@@ -189,7 +195,7 @@ func (e *Engine) sleep(s *strand, until time.Duration) {
 	e.timers.Add(until, s)
 }
 
-func (e *Engine) step(s *strand) bool {
+func (e *Engine) step(s *worker) bool {
 	p := s.process
 	if s.step == len(s.fan.body) || !p.mayGoOn(s.now) {
 		return e.retire(s)
@@ -213,15 +219,15 @@ func (e *Engine) step(s *strand) bool {
 	}
 }
 
-func (e *Engine) pace(s *strand) bool {
+func (e *Engine) pace(s *worker) bool {
 	p := s.process
 	s.stage = sending
-	slot := p.pacer.peek(max(s.now, p.stalledUntil))
+	slot := p.pacer.Peek(max(s.now, p.stalledUntil))
 	if s.fresh && s.fan == &p.root && p.For > 0 && slot >= p.until {
 		// The loop is over before this call's turn would come.
 		s.stage, s.step, slot = stepping, len(s.fan.body), p.until
 	} else {
-		p.pacer.take(slot)
+		p.pacer.Take(slot)
 		s.Attempt.Held += min(slot, max(s.deadline, s.now)) - s.now
 	}
 	if slot <= s.now {
@@ -231,7 +237,7 @@ func (e *Engine) pace(s *strand) bool {
 	return false
 }
 
-func (e *Engine) send(s *strand) {
+func (e *Engine) send(s *worker) {
 	if s.process.Client.RenewToken {
 		s.tokenIssued = s.process.token(s.now, e.tokenLife)
 	}
@@ -242,7 +248,7 @@ func (e *Engine) send(s *strand) {
 }
 
 // settle goes on from a logical call that has ended, or whose result is left for later.
-func (e *Engine) settle(s *strand) bool {
+func (e *Engine) settle(s *worker) bool {
 	s.stage = stepping
 	action := s.Action
 	if s.Attempt.End == trace.GoesOn {
