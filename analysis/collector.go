@@ -214,10 +214,13 @@ func (c *Collector) plot(a *trace.Attempt, lane int) {
 func (c *Collector) Close(outcome trace.Outcome, survey Survey) *Figures {
 	c.drain()
 	f := &Figures{
-		Floor: survey.Floor, FloorLimit: survey.FloorLimit, Stopped: outcome.Stopped,
+		Floor: survey.Floor, FloorLimit: survey.FloorLimit,
 		RefusedByCode: c.refusedByCode, ErrorsByCause: c.errorsByCause, FailedByCause: c.failedByCause,
 		Lost: Seconds(c.audit.lost.total), LongestQueue: Seconds(c.longestQueue),
 		Latency: c.latency.quantiles(), Lag: c.lag.quantiles(), Agreement: c.audit.agreement, Traffic: &c.traffic, Copies: []Copy{},
+	}
+	if outcome.Stopped != nil {
+		f.Stopped = outcome.Stopped.Error()
 	}
 	var flows, identities, operations parts
 	for _, s := range c.senders {
@@ -260,12 +263,12 @@ func (s *senderCells) total(operations *parts) Part {
 func (f *Figures) addCopy(sender *trace.Sender, own *Part, end trace.Copy, planned int) {
 	f.add(&own.Tally)
 	f.Finish, f.Planned = max(f.Finish, own.Finish), f.Planned+planned
-	f.Stopped = cmp.Or(f.Stopped, string(end.CutShort))
+	f.Stopped = cmp.Or(f.Stopped, end.CutShort.String())
 	if end.Abandoned > 0 {
 		f.FailedByCause[trace.OutOfTime.String()] += end.Abandoned
 	}
 	f.Copies = append(f.Copies, Copy{
-		sender.Flow, sender.Copy, sender.Who.Name, own.Finish, completed(own.Succeeded, planned, end.CutShort != ""), end.CutShort, own.Calls,
+		sender.Flow, sender.Copy, sender.Who.Name, own.Finish, completed(own.Succeeded, planned, end.CutShort != trace.NotHalted), end.CutShort, own.Calls,
 	})
 }
 

@@ -156,7 +156,7 @@ func (p *Play) sayFlows() {
 	if len(p.Copies) > len(flows) {
 		first, failing := p.Finish, 0
 		for _, c := range p.Copies {
-			if first = min(first, c.Finish); c.Calls.Failed > 0 || c.Stopped != "" {
+			if first = min(first, c.Finish); c.Calls.Failed > 0 || c.Stopped != trace.NotHalted {
 				failing++
 			}
 		}

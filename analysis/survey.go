@@ -42,7 +42,7 @@ func (s Survey) Total() (total int) {
 // planned is what a copy had to do: what it ended, unless it left some of its work untouched.
 func (s Survey) planned(index int, own *Part, end trace.Copy) int {
 	ended := own.Ended()
-	if index >= len(s.Planned) || own.Calls.Failed == 0 && end.CutShort == "" {
+	if index >= len(s.Planned) || own.Calls.Failed == 0 && end.CutShort == trace.NotHalted {
 		return ended
 	}
 	return max(ended, s.Planned[index])

@@ -60,7 +60,7 @@ func (p *Page) addBreakdown(f *analysis.Figures) {
 		copies := p.table("By copy", "Flow", "Copy", "Identity", "Finish", "Done", "Refused", "Failed", "Stopped because")
 		for _, c := range f.Copies {
 			copies.Add(c.Flow, strconv.Itoa(c.Copy), c.Identity, c.Finish.String(), words.Percent(c.CompletedPercent),
-				words.Number(c.Calls.Refused), words.Number(c.Calls.Failed), string(c.Stopped))
+				words.Number(c.Calls.Refused), words.Number(c.Calls.Failed), c.Stopped.String())
 		}
 	}
 }

@@ -116,9 +116,9 @@ func (s *subject) play(ctx context.Context, drive driver, record *trace.Writer, 
 	}
 	outcome := e.Outcome()
 	if err != nil && ctx.Err() != nil {
-		outcome.Stopped, err = "it was interrupted", nil
+		outcome.Stopped, err = trace.ErrInterrupted, nil
 	} else if err != nil {
-		outcome.Stopped = err.Error()
+		outcome.Stopped = err
 	}
 	figures := collector.Close(outcome, s.survey)
 	figures.AddCapacities(capacities)

@@ -124,9 +124,8 @@ func (e Ending) Failed() bool { return e > Succeeded }
 
 // An Outcome is what a run knows at its end that its attempts do not show.
 type Outcome struct {
-	Copies      []Copy // by the index of their senders
-	Stopped     string // why the whole run was cut short, if it was
-	Interrupted bool   // by the user
+	Copies  []Copy // by the index of their senders
+	Stopped error  // why the whole run was cut short, if it was
 }
 
 // A Copy is how one copy of a flow ended.
@@ -135,13 +134,3 @@ type Copy struct {
 	Abandoned int  // logical calls that ran out of time while they waited to be sent
 	CutShort  Halt // why it left work undone, if it did
 }
-
-// A Halt is why a copy of a flow stopped early.
-type Halt string
-
-// The reasons to stop early.
-const (
-	OnFailure  Halt = "a call failed"
-	OnTimeout  Halt = "it reached its timeout"
-	WithTheRun Halt = "the run was stopped"
-)

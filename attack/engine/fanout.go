@@ -86,7 +86,7 @@ func (e *Engine) dispatch(p *process, now time.Duration) {
 			e.ready.Push(s)
 		}
 	}
-	switch waits := p.remains(&p.root, now) && p.outcome.CutShort == ""; {
+	switch waits := p.remains(&p.root, now) && p.outcome.CutShort == trace.NotHalted; {
 	case waits && p.nextArrival > now && !p.alarmSet:
 		e.setAlarm(p, p.nextArrival)
 	case !waits && p.root.running == 0 && !p.ended:
@@ -152,7 +152,7 @@ func (e *Engine) retire(s *worker) bool {
 	}
 	e.spare = append(e.spare, s)
 	p.idle++
-	if isOver := f.running == 0 && (!p.remains(f, s.now) || p.outcome.CutShort != ""); isOver {
+	if isOver := f.running == 0 && (!p.remains(f, s.now) || p.outcome.CutShort != trace.NotHalted); isOver {
 		e.join(p, f, s.now)
 	}
 	e.dispatch(p, s.now)

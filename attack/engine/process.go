@@ -88,7 +88,7 @@ func (p *process) mayGoOn(now time.Duration) bool {
 	if now >= p.deadline {
 		p.stop(trace.OnTimeout)
 	}
-	return p.outcome.CutShort == ""
+	return p.outcome.CutShort == trace.NotHalted
 }
 
 func (p *process) stop(why trace.Halt) { p.outcome.CutShort = cmp.Or(p.outcome.CutShort, why) }
