@@ -8,6 +8,7 @@ import (
 	"tensile/internal/words"
 	"tensile/model"
 	"tensile/model/capacity"
+	"tensile/model/pricing"
 )
 
 // alternatives tries other ways to bear the load than the SKU above smaller.
@@ -44,9 +45,9 @@ func (s *sizer) withOverage(sku fabric.SKU) *Alternative {
 	what := fmt.Sprintf("%s with overage billing, which pays for %s CU-hours", sku, words.Decimal(hours, 2))
 	if s.recurs {
 		what += " every " + words.Duration(capacity.Span(s.timepoints))
-		hours *= fabric.HoursInMonth / capacity.Span(s.timepoints).Hours()
+		hours *= pricing.HoursInMonth / capacity.Span(s.timepoints).Hours()
 	}
-	return &Alternative{"overage", what, fits, sku.MonthlyCost(s.Price) + hours*fabric.OverageFactor*s.Price}
+	return &Alternative{"overage", what, fits, pricing.MonthlyCost(sku, s.Price) + pricing.OverageCost(hours, s.Price)}
 }
 
 // split returns the cheapest of a few ways to part the load over two capacities.
@@ -61,7 +62,7 @@ func (s *sizer) split(heaviest []Consumer) (best *Alternative) {
 		if one == nil || other == nil {
 			return
 		}
-		if cost := one.MonthlyCost(s.Price) + other.MonthlyCost(s.Price); best == nil || cost < best.Cost {
+		if cost := pricing.MonthlyCost(*one, s.Price) + pricing.MonthlyCost(*other, s.Price); best == nil || cost < best.Cost {
 			best = &Alternative{"split", fmt.Sprintf("Two capacities, %s for %s and %s for the rest", one, part, other), true, cost}
 		}
 	}
@@ -86,7 +87,7 @@ func (s *sizer) moved(sku fabric.SKU, heaviest []Consumer) *Alternative {
 		gone[c.item], names, share = true, append(names, c.Name), share+c.Percent
 		rest := s.load(func(b *capacity.Booking) bool { return !gone[b.Item] }, true)
 		if share < nearlyAll && s.holds(sku, rest) {
-			return &Alternative{"move", fmt.Sprintf("%s with %s (%s of the compute) moved elsewhere", sku, words.List(names, "and"), words.Percent(share)), true, sku.MonthlyCost(s.Price)}
+			return &Alternative{"move", fmt.Sprintf("%s with %s (%s of the compute) moved elsewhere", sku, words.List(names, "and"), words.Percent(share)), true, pricing.MonthlyCost(sku, s.Price)}
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"tensile/internal/words"
 	"tensile/model"
 	"tensile/model/capacity"
+	"tensile/model/pricing"
 	"tensile/plans"
 )
 
@@ -126,7 +127,7 @@ func (h *Head) SayCapacities(f *Figures) {
 		}
 		if use.OverageCUHours > 0 {
 			h.Say(Warning, "overage", "Instead of throttling, %s bills %s CU-hours of overage, which is %s at three times the list price.",
-				use.Label(), words.Decimal(use.OverageCUHours, 2), words.Dollars(use.OverageCUHours*fabric.OverageFactor*fabric.ListPrice))
+				use.Label(), words.Decimal(use.OverageCUHours, 2), words.Dollars(pricing.OverageCost(use.OverageCUHours, pricing.ListPrice)))
 		}
 		if use.PausedCUHours > 0 {
 			h.Say(Note, "paused", "Pausing %s bills %s CU-hours at once.", use.Label(), words.Decimal(use.PausedCUHours, 2))

@@ -11,6 +11,7 @@ import (
 	"tensile/internal/parallel"
 	"tensile/model"
 	"tensile/model/capacity"
+	"tensile/model/pricing"
 	"tensile/plans"
 	"tensile/trace/usage"
 )
@@ -174,7 +175,7 @@ func Size(ctx context.Context, head Head, d *Demand, terms Terms) (*Sizing, erro
 }
 
 func (s *sizer) fit(sku fabric.SKU) Fit {
-	f := Fit{SKU: sku, SparkRefusals: s.sparkRefusals(sku), Cost: round(sku.MonthlyCost(s.Price), 2), Reserved: round(sku.MonthlyCost(s.Price)*fabric.ReservedShare, 2)}
+	f := Fit{SKU: sku, SparkRefusals: s.sparkRefusals(sku), Cost: round(pricing.MonthlyCost(sku, s.Price), 2), Reserved: round(pricing.ReservedMonthlyCost(sku, s.Price), 2)}
 	f.Fits = f.SparkRefusals == 0
 	for i, r := range readings(s.whole) {
 		h := s.replay(sku, r).Play(s.whole)

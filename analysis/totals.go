@@ -11,6 +11,7 @@ import (
 	"tensile/internal/words"
 	"tensile/model"
 	"tensile/model/capacity"
+	"tensile/model/pricing"
 	"tensile/trace/usage"
 )
 
@@ -121,8 +122,8 @@ func (t *totals) describe(z *Sizing) {
 	cost := ""
 	if sku := z.Recommended; sku != nil {
 		fits.Got, fits.Met = sku.Name, true
-		monthly := sku.MonthlyCost(z.Price)
-		cost = fmt.Sprintf(": %s a month on demand, or %s reserved", words.Dollars(monthly), words.Dollars(monthly*fabric.ReservedShare))
+		monthly := pricing.MonthlyCost(*sku, z.Price)
+		cost = fmt.Sprintf(": %s a month on demand, or %s reserved", words.Dollars(monthly), words.Dollars(monthly*pricing.ReservedShare))
 	}
 	z.Expectations = []Expectation{fits}
 	z.Say(Answer, "sku", "%s needs %s%s.", load, atLeast(z.Recommended), cost)

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tensile/fabric"
 	"tensile/internal/input"
 	"tensile/model"
+	"tensile/model/pricing"
 	"tensile/study"
 )
 
@@ -38,7 +38,7 @@ func sizeCommand() *cobra.Command {
 		}
 		return nil
 	})
-	flags.Var(typed(&options.Price, fmt.Sprint(fabric.ListPrice)), "price", "the pay-as-you-go price of a CU-hour in your region, in `dollars`")
+	flags.Var(typed(&options.Price, fmt.Sprint(pricing.ListPrice)), "price", "the pay-as-you-go price of a CU-hour in your region, in `dollars`")
 	flags.Var(typed(&options.Delays, ""), "delayed-at-most", "allow this much `delay`: a time, or a count or percentage of interactive operations")
 	flags.StringVar(&options.Capacity, "capacity", "", "size the capacity of this `name` or id, or all of them together")
 	flags.Var(typed(&options.Kind, ""), "kind", "the `kind` of operations that show none: interactive or background")

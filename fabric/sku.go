@@ -54,16 +54,3 @@ func (s *SKU) UnmarshalText(text []byte) error {
 func (s SKU) MarshalText() ([]byte, error) { return []byte(s.Name), nil }
 
 func (s SKU) String() string { return s.Name }
-
-// ListPrice is the pay-as-you-go price of one CU for an hour, in dollars, in the cheapest US regions.
-const ListPrice = 0.18
-
-// The terms of Microsoft's price list.
-const (
-	HoursInMonth  = 730
-	ReservedShare = 0.595 // of the pay-as-you-go price, for one year
-	OverageFactor = 3
-)
-
-// MonthlyCost is what the SKU costs if it is never paused, at a price for one CU-hour.
-func (s SKU) MonthlyCost(price float64) float64 { return float64(s.CU) * HoursInMonth * price }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tensile/fabric"
+	"tensile/model/pricing"
 )
 
 func near[T ~float64](t *testing.T, what string, got T, want float64) {
@@ -161,7 +162,7 @@ func TestExample19PauseBillsAllAtOnce(t *testing.T) {
 func TestExample20OverageIsBilledInsteadOfThrottling(t *testing.T) {
 	h, r := play(Rules{CU: 2, Overage: 0.25}, interactive(5, 600)...)
 	near(t, "the payment in the sixth timepoint", r[6].Overage, 240)
-	near(t, "dollars", h.Overage/3600*fabric.OverageFactor*fabric.ListPrice, 0.216)
+	near(t, "dollars", pricing.OverageCost(float64(h.Overage)/3600, pricing.ListPrice), 0.216)
 	near(t, "throttled timepoints", float64(h.Throttled()), 0)
 	if h, _ = play(Rules{CU: 2, Overage: 0.25}, background(0, 432000)); h.In[RejectingAll] == 0 {
 		t.Error("throttling does not return at the threshold")
@@ -185,8 +186,6 @@ func TestExamples23To25PublishedRates(t *testing.T) {
 	near(t, "a dataflow", (&Usage{Dataflow: 900 * time.Second}).Cost(0), 7650)
 	near(t, "a pipeline", (&Usage{CopyUnits: 4, Activities: 3}).Cost(600*time.Second), 3660.48)
 	near(t, "OneLake reads", (&Usage{Reads: 10_000, Megabytes: 16}).Cost(0), 416)
-	near(t, "a month of F64", sku(64).MonthlyCost(fabric.ListPrice), 8409.6)
-	near(t, "that reserved", math.Floor(sku(64).MonthlyCost(fabric.ListPrice)*fabric.ReservedShare), 5003)
 }
 
 func TestEachStageHitsItsKindOfWorkOneTimepointLater(t *testing.T) {
