@@ -140,7 +140,7 @@ func (w *watcher) earlyRetries() {
 // workers returns the most calls that each sender had in flight. Where latencies are not known, calls
 // of one second count as in flight together.
 func (w *watcher) workers() []int {
-	most, inFlight := make([]int, len(w.Senders)), make([]agenda.Agenda[struct{}], len(w.Senders))
+	most, inFlight := make([]int, len(w.Senders)), make([]agenda.TimerQueue[struct{}], len(w.Senders))
 	for i := range w.Calls {
 		c := &w.Calls[i]
 		ends := &inFlight[c.Sender]

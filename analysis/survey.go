@@ -239,7 +239,7 @@ func (s *surveyor) stretches(p *plans.Process, seed uint64) []stretch {
 	return []stretch{all}
 }
 
-func (s *surveyor) arrivals(all *stretch, p *plans.Process, key model.Key) {
+func (s *surveyor) arrivals(all *stretch, p *plans.Process, key model.RandKey) {
 	timetable, varies := p.Arrivals.Timetable(key), s.anyVaries(p.Actions)
 	var last time.Duration
 	n := 0
@@ -259,14 +259,14 @@ func (s *surveyor) arrivals(all *stretch, p *plans.Process, key model.Key) {
 
 // steps adds to st what the actions need if they are played that many times alike, and returns how
 // long one play takes at the least.
-func (s *surveyor) steps(st *stretch, actions []*plans.Action, key model.Key, times int) (path time.Duration) {
+func (s *surveyor) steps(st *stretch, actions []*plans.Action, key model.RandKey, times int) (path time.Duration) {
 	for i, action := range actions {
 		path = min(path+s.action(st, action, key.Child(i), times), input.Forever)
 	}
 	return path
 }
 
-func (s *surveyor) action(st *stretch, a *plans.Action, key model.Key, times int) time.Duration {
+func (s *surveyor) action(st *stretch, a *plans.Action, key model.RandKey, times int) time.Duration {
 	path, elements := a.Pause(key), a.Repeats(key)
 	if a.Op != nil {
 		path, elements = s.call(st, a, key, times)
@@ -285,7 +285,7 @@ func (s *surveyor) action(st *stretch, a *plans.Action, key model.Key, times int
 	return path + longest
 }
 
-func (s *surveyor) call(st *stretch, a *plans.Action, key model.Key, times int) (path time.Duration, rows int) {
+func (s *surveyor) call(st *stretch, a *plans.Action, key model.RandKey, times int) (path time.Duration, rows int) {
 	latency, pages := a.Assumed.Latency.Least(), 1
 	if a.Op.List {
 		rows = a.Assumed.Rows(key)

@@ -99,12 +99,12 @@ func (s *Service) AllCapacities() iter.Seq2[string, Capacity] {
 
 // Compute is what a call is assumed to ask of a capacity.
 type Compute struct {
-	CUSeconds *Spread[float64] `json:"cu_seconds,omitempty" yaml:"cu_seconds" doc:"The compute that it uses." max:"1e12"`
-	Uses      *capacity.Usage  `json:"uses,omitempty"       yaml:"uses"       doc:"The same in the units of Microsoft's published rates, in place of cu_seconds."`
-	Kind      capacity.Kind    `json:"kind,omitempty"       yaml:"kind"       doc:"How it is smoothed and throttled. The default is interactive for queries and work, and else background."`
-	VCores    int              `json:"vcores,omitempty"     yaml:"vcores"     doc:"The Spark cores that it holds while it runs. They set its cost, unless that is given." min:"1" max:"100000"`
-	Queue     *bool            `json:"queue,omitempty"      yaml:"queue"      doc:"true waits for Spark cores, as a run from a pipeline or schedule does. Otherwise it gets a 430."`
-	Capacity  string           `json:"capacity,omitempty"   yaml:"capacity"   doc:"Which of capacities it runs on."`
+	CUSeconds *Distribution[float64] `json:"cu_seconds,omitempty" yaml:"cu_seconds" doc:"The compute that it uses." max:"1e12"`
+	Uses      *capacity.Usage        `json:"uses,omitempty"       yaml:"uses"       doc:"The same in the units of Microsoft's published rates, in place of cu_seconds."`
+	Kind      capacity.Kind          `json:"kind,omitempty"       yaml:"kind"       doc:"How it is smoothed and throttled. The default is interactive for queries and work, and else background."`
+	VCores    int                    `json:"vcores,omitempty"     yaml:"vcores"     doc:"The Spark cores that it holds while it runs. They set its cost, unless that is given." min:"1" max:"100000"`
+	Queue     *bool                  `json:"queue,omitempty"      yaml:"queue"      doc:"true waits for Spark cores, as a run from a pipeline or schedule does. Otherwise it gets a 430."`
+	Capacity  string                 `json:"capacity,omitempty"   yaml:"capacity"   doc:"Which of capacities it runs on."`
 }
 
 func (c Compute) over(base Compute) Compute {
@@ -118,11 +118,11 @@ func (c Compute) over(base Compute) Compute {
 func (c *Compute) Loads() bool { return c.CUSeconds != nil || c.Uses != nil || c.VCores > 0 }
 
 // Work returns the compute of the logical call with this key, which runs for the given time.
-func (c *Compute) Work(key Key, runs time.Duration) capacity.Work {
+func (c *Compute) Work(key RandKey, runs time.Duration) capacity.Work {
 	w := capacity.Work{Kind: c.Kind, Runs: runs, VCores: c.VCores, Queues: c.Queue != nil && *c.Queue}
 	switch {
 	case c.CUSeconds != nil:
-		w.Cost = capacity.CUSeconds(c.CUSeconds.Draw(key.Child(-7)))
+		w.Cost = capacity.CUSeconds(c.CUSeconds.Draw(key.Stream(CostStream)))
 	case c.Uses != nil:
 		w.Cost = c.Uses.Cost(runs)
 	default:

@@ -16,7 +16,7 @@ import (
 type Call struct {
 	Op       *fabric.Operation
 	Profile  *Profile // what the step assumes; nil if nothing
-	Key      Key      // of the logical call, so that its pages and retries draw alike
+	Key      RandKey  // of the logical call, so that its pages and retries draw alike
 	Offset   int      // rows of the list that have been read
 	Task     Task     // that is polled or fetched
 	TokenAge time.Duration
@@ -52,7 +52,7 @@ type Model struct {
 
 	service *Service
 	life    time.Duration
-	chance  Key
+	chance  RandKey
 	tasks   uint16
 	last    [8]assumption // profiles in use, so that a call costs no map lookup
 	evict   int
@@ -63,12 +63,12 @@ type assumption struct {
 	op   *fabric.Operation
 	step *Profile
 	Profile
-	ordinary *Spread[time.Duration] // the latency of a call that does no work
+	ordinary *Distribution[time.Duration] // the latency of a call that does no work
 }
 
 // New returns the model of a service at the start of a run.
 func New(service *Service, seed uint64) *Model {
-	m := &Model{Ledger: quota.NewLedger(service.Rules), service: service, life: service.Life(), chance: Key(seed).Child(-1)}
+	m := &Model{Ledger: quota.NewLedger(service.Rules), service: service, life: service.Life(), chance: RandKey(seed).Stream(ServiceStream)}
 	for name, c := range service.AllCapacities() {
 		if !service.Free {
 			m.Capacities = append(m.Capacities, Running{name, c.SKU, capacity.NewLive(c.SKU, c.Rules(), c.Changes)})
@@ -130,7 +130,7 @@ func (m *Model) assume(c *Call) *assumption {
 }
 
 // draw returns the next key of the model's own random sequence.
-func (m *Model) draw() Key {
+func (m *Model) draw() RandKey {
 	m.chance++
 	return m.chance.Child(0)
 }
@@ -209,7 +209,7 @@ func (m *Model) outcome(c *Call, assumed *assumption) fabric.State {
 	if c.Op.Task == fabric.Job {
 		deduplicated = m.service.Faults.Deduplicated
 	}
-	switch draw := Share(c.Key.Child(-8).Uniform()); {
+	switch draw := Share(c.Key.Stream(OutcomeStream).Uniform()); {
 	case draw < assumed.Fails:
 		return fabric.Failed
 	case draw >= 1-deduplicated:

@@ -148,11 +148,11 @@ func TestAsOfPicksTheLimitsOfADate(t *testing.T) {
 	newBench(t, "{}").passes(0, "list-folders", 20, 20)
 }
 
-func TestSpreadHasItsMedianAndP95(t *testing.T) {
-	spread := model.Spread[float64]{Median: 1, P95: 3}
+func TestDistributionHasItsMedianAndP95(t *testing.T) {
+	distribution := model.Distribution[float64]{Median: 1, P95: 3}
 	draws := make([]float64, 20_000)
 	for i := range draws {
-		draws[i] = spread.Draw(model.Key(1).Child(i))
+		draws[i] = distribution.Draw(model.RandKey(1).Child(i))
 	}
 	slices.Sort(draws)
 	if median, p95 := draws[10_000], draws[19_000]; median < 0.97 || median > 1.03 || p95 < 2.9 || p95 > 3.1 {

@@ -16,16 +16,16 @@ import (
 
 // A Service is what is assumed of Fabric. The zero value is Fabric as last documented.
 type Service struct {
-	Limits     map[string][]fabric.Limit `yaml:"limits,fold"     doc:"Limits by bucket or operation, in place of the built-in ones. A list stacks limits; none lifts them."`
-	Latency    *Spread[time.Duration]    `yaml:"latency"         doc:"The time from request to response, for every operation."`
-	Used       map[string]Used           `yaml:"used,fold"       doc:"Quota that is already spent when the run begins, by bucket or operation."`
-	Window     WindowShape               `yaml:"window"          doc:"Whether a window opens with its first call, or windows run back to back."`
-	AsOf       fabric.Date               `yaml:"as_of"           doc:"Use the built-in limits in force on this date. The default is the newest."`
-	TokenLife  time.Duration             `yaml:"token_life"      doc:"How long an access token is valid. The default is 60m."`
-	Operations map[string]Endpoint       `yaml:"operations,fold" doc:"Operations that the catalog lacks, and assumptions about those that it has."`
-	Faults     Faults                    `yaml:"faults"          doc:"Failures to rehearse."`
-	Capacity   Capacity                  `yaml:"capacity"        doc:"The capacity that steps with a cost run on."`
-	Capacities map[string]Capacity       `yaml:"capacities,fold" doc:"Further capacities, by the name that steps give."`
+	Limits     map[string][]fabric.Limit    `yaml:"limits,fold"     doc:"Limits by bucket or operation, in place of the built-in ones. A list stacks limits; none lifts them."`
+	Latency    *Distribution[time.Duration] `yaml:"latency"         doc:"The time from request to response, for every operation."`
+	Used       map[string]Used              `yaml:"used,fold"       doc:"Quota that is already spent when the run begins, by bucket or operation."`
+	Window     WindowShape                  `yaml:"window"          doc:"Whether a window opens with its first call, or windows run back to back."`
+	AsOf       fabric.Date                  `yaml:"as_of"           doc:"Use the built-in limits in force on this date. The default is the newest."`
+	TokenLife  time.Duration                `yaml:"token_life"      doc:"How long an access token is valid. The default is 60m."`
+	Operations map[string]Endpoint          `yaml:"operations,fold" doc:"Operations that the catalog lacks, and assumptions about those that it has."`
+	Faults     Faults                       `yaml:"faults"          doc:"Failures to rehearse."`
+	Capacity   Capacity                     `yaml:"capacity"        doc:"The capacity that steps with a cost run on."`
+	Capacities map[string]Capacity          `yaml:"capacities,fold" doc:"Further capacities, by the name that steps give."`
 
 	Conditions `yaml:"-"`
 }
@@ -214,7 +214,7 @@ func (s *Service) Rules(name string, who fabric.Identity) []quota.Rule {
 
 // assumedRuns is how long tasks run unless a plan says. That of long-running operations is fitted
 // to 671 recorded ones; the others are guesses.
-var assumedRuns = [...]*Spread[time.Duration]{
+var assumedRuns = [...]*Distribution[time.Duration]{
 	fabric.LongRunning: {Median: 1600 * time.Millisecond, P95: 19 * time.Second},
 	fabric.Job:         {Fixed: time.Minute},
 	fabric.Scan:        {Fixed: 15 * time.Second},

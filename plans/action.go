@@ -28,8 +28,8 @@ type Action struct {
 	FirstPageOnly bool          // of a list
 	Batched       *Step         // whose batch says how many items the call carries, if any does
 
-	Wait  *model.Spread[time.Duration]
-	Times *model.Spread[int]
+	Wait  *model.Distribution[time.Duration]
+	Times *model.Distribution[int]
 
 	Body  []*Action // played once for each repeat, or for each row that the call lists
 	Batch int       // repeats or rows to one play of Body
@@ -51,10 +51,12 @@ func (a *Action) ResourcesAt(target string) fabric.Resources {
 }
 
 // Pause is the length of the wait that key picks.
-func (a *Action) Pause(key model.Key) time.Duration { return a.Wait.Draw(key.Child(-4)) }
+func (a *Action) Pause(key model.RandKey) time.Duration {
+	return a.Wait.Draw(key.Stream(model.StepStream))
+}
 
 // Repeats is the number of repeats that key picks.
-func (a *Action) Repeats(key model.Key) int { return a.Times.Draw(key.Child(-4)) }
+func (a *Action) Repeats(key model.RandKey) int { return a.Times.Draw(key.Stream(model.StepStream)) }
 
 // Plays is how often Body is played for that many rows or repeats.
 func (a *Action) Plays(elements int) int { return (elements + a.Batch - 1) / a.Batch }

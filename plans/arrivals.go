@@ -35,14 +35,14 @@ func (a *Arrivals) mean() float64 {
 // A Timetable gives the arrivals of one copy of a flow, one after another.
 type Timetable struct {
 	*Arrivals
-	key   model.Key
+	key   model.RandKey
 	count int
 	mass  float64 // how many arrivals the rate would have brought by the latest one
 }
 
 // Timetable returns the arrivals that key picks.
-func (a *Arrivals) Timetable(key model.Key) *Timetable {
-	return &Timetable{Arrivals: a, key: key.Child(-2)}
+func (a *Arrivals) Timetable(key model.RandKey) *Timetable {
+	return &Timetable{Arrivals: a, key: key.Stream(model.ArrivalStream)}
 }
 
 // Next returns the time of the next arrival, from the start of the flow, or false after the last.

@@ -19,24 +19,24 @@ import (
 // A Client is how a program behaves when it is refused, and how it polls.
 type Client struct {
 	document.Origin
-	Preset       string        `yaml:"preset,short"  doc:"The client that this one starts from. The default is default."`
-	Attempts     Attempts      `yaml:"attempts"      doc:"The most times that one request is sent, or unlimited."`
-	Retry        []Retry       `yaml:"retry"         doc:"What is retried. The first rule that matches applies."`
-	Backoff      Schedule      `yaml:"backoff"       doc:"The waits between attempts."`
-	RetryAfter   Heed          `yaml:"retry_after"   doc:"How Retry-After combines with the backoff."`
-	Margin       time.Duration `yaml:"margin"        doc:"Added to Retry-After, which is rounded down."`
-	ReadsMessage bool          `yaml:"reads_message" doc:"Without Retry-After, the wait is taken from the error message."`
-	MaxWait      Bound         `yaml:"max_wait"      doc:"A call that is told to wait longer than this is given up on."`
-	GiveUpAfter  Bound         `yaml:"give_up_after" doc:"No new wait begins once a logical call is this old."`
-	CutOffAfter  Bound         `yaml:"cut_off_after" doc:"A logical call is ended at this age, even in the middle of a wait."`
-	Timeout      Bound         `yaml:"timeout"       doc:"How long one request may take."`
-	SleepsLast   bool          `yaml:"sleeps_last"   doc:"The client waits after its last refusal too."`
-	Stalls       Stalls        `yaml:"stalls"        doc:"Whether a refusal pauses its own worker or all of them."`
-	RenewToken   bool          `yaml:"renew_token"   doc:"Each attempt takes a valid token. Otherwise a logical call keeps the one it began with."`
-	Poll         Poll          `yaml:"poll"          doc:"The waits before polls. It sets job_poll and scan_poll too."`
-	JobPoll      Poll          `yaml:"job_poll"      doc:"The waits before polls of a job."`
-	ScanPoll     Poll          `yaml:"scan_poll"     doc:"The waits before polls of a scan."`
-	OneCounter   bool          `yaml:"one_counter"   doc:"Refusals and polls advance the same counter, so each lengthens the other's waits."`
+	Preset       string           `yaml:"preset,short"  doc:"The client that this one starts from. The default is default."`
+	Attempts     Attempts         `yaml:"attempts"      doc:"The most times that one request is sent, or unlimited."`
+	Retry        []Retry          `yaml:"retry"         doc:"What is retried. The first rule that matches applies."`
+	Backoff      Schedule         `yaml:"backoff"       doc:"The waits between attempts."`
+	RetryAfter   RetryAfterPolicy `yaml:"retry_after"   doc:"How Retry-After combines with the backoff."`
+	Margin       time.Duration    `yaml:"margin"        doc:"Added to Retry-After, which is rounded down."`
+	ReadsMessage bool             `yaml:"reads_message" doc:"Without Retry-After, the wait is taken from the error message."`
+	MaxWait      Bound            `yaml:"max_wait"      doc:"A call that is told to wait longer than this is given up on."`
+	GiveUpAfter  Bound            `yaml:"give_up_after" doc:"No new wait begins once a logical call is this old."`
+	CutOffAfter  Bound            `yaml:"cut_off_after" doc:"A logical call is ended at this age, even in the middle of a wait."`
+	Timeout      Bound            `yaml:"timeout"       doc:"How long one request may take."`
+	SleepsLast   bool             `yaml:"sleeps_last"   doc:"The client waits after its last refusal too."`
+	Stalls       Stalls           `yaml:"stalls"        doc:"Whether a refusal pauses its own worker or all of them."`
+	RenewToken   bool             `yaml:"renew_token"   doc:"Each attempt takes a valid token. Otherwise a logical call keeps the one it began with."`
+	Poll         Poll             `yaml:"poll"          doc:"The waits before polls. It sets job_poll and scan_poll too."`
+	JobPoll      Poll             `yaml:"job_poll"      doc:"The waits before polls of a job."`
+	ScanPoll     Poll             `yaml:"scan_poll"     doc:"The waits before polls of a scan."`
+	OneCounter   bool             `yaml:"one_counter"   doc:"Refusals and polls advance the same counter, so each lengthens the other's waits."`
 }
 
 // Attempts is a number of tries.
@@ -86,32 +86,32 @@ const (
 // Choices lists who can wait.
 func (Stalls) Choices() []string { return []string{string(OneWorker), string(AllWorkers)} }
 
-// Heed is how a client combines Retry-After with its own schedule.
-type Heed string
+// RetryAfterPolicy is how a client combines Retry-After with its own schedule.
+type RetryAfterPolicy string
 
 // The ways to heed Retry-After.
 const (
-	Obey   Heed = "obey"
-	Ignore Heed = "ignore"
-	Sooner Heed = "sooner"
-	Later  Heed = "later"
+	Obey   RetryAfterPolicy = "obey"
+	Ignore RetryAfterPolicy = "ignore"
+	Sooner RetryAfterPolicy = "sooner"
+	Later  RetryAfterPolicy = "later"
 )
 
 // Choices lists the ways to heed Retry-After.
-func (Heed) Choices() []string {
+func (RetryAfterPolicy) Choices() []string {
 	return []string{string(Obey), string(Ignore), string(Sooner), string(Later)}
 }
 
 // Choose returns the wait, given the client's own and the one asked for, which is 0 if absent.
-func (h Heed) Choose(own, asked time.Duration) time.Duration {
+func (p RetryAfterPolicy) Choose(own, asked time.Duration) time.Duration {
 	switch {
 	case asked == 0:
 		return own
-	case h == Obey:
+	case p == Obey:
 		return asked
-	case h == Sooner:
+	case p == Sooner:
 		return min(own, asked)
-	case h == Later:
+	case p == Later:
 		return max(own, asked)
 	}
 	return own
@@ -126,7 +126,7 @@ type Schedule struct {
 }
 
 // Wait returns the n-th wait, counting from 1, with the jitter that key picks.
-func (s *Schedule) Wait(n int, key model.Key) time.Duration {
+func (s *Schedule) Wait(n int, key model.RandKey) time.Duration {
 	listed := min(n, len(s.First))
 	if listed == 0 || s.First[listed-1] == 0 {
 		return 0
@@ -141,8 +141,8 @@ func (s *Schedule) Wait(n int, key model.Key) time.Duration {
 // A Poll is how a client follows a task.
 type Poll struct {
 	Schedule   `yaml:",inline"`
-	RetryAfter Heed `yaml:"retry_after" doc:"How Retry-After combines with these waits. Giving first or max makes it ignore."`
-	Most       int  `yaml:"most"        doc:"The task is given up on after this many polls." min:"1"`
+	RetryAfter RetryAfterPolicy `yaml:"retry_after" doc:"How Retry-After combines with these waits. Giving first or max makes it ignore."`
+	Most       int              `yaml:"most"        doc:"The task is given up on after this many polls." min:"1"`
 }
 
 // Before makes waits that a plan spells out count, where the preset would obey Retry-After.
@@ -162,12 +162,12 @@ func (p *Poll) After(n *document.Node) {
 
 // A Retry is one rule on what a client sends again. What it leaves out is the client's own.
 type Retry struct {
-	On             []Cause   `yaml:"on,short"         doc:"Statuses such as 429 or 5xx, or dropped, capacity or spark."`
-	Methods        []string  `yaml:"methods"          doc:"Only requests with these methods."`
-	WithRetryAfter bool      `yaml:"with_retry_after" doc:"Only responses that carry Retry-After."`
-	Attempts       Attempts  `yaml:"attempts"         doc:"In place of the client's attempts."`
-	Backoff        *Schedule `yaml:"backoff"          doc:"In place of the client's backoff."`
-	RetryAfter     Heed      `yaml:"retry_after"      doc:"In place of the client's retry_after."`
+	On             []Cause          `yaml:"on,short"         doc:"Statuses such as 429 or 5xx, or dropped, capacity or spark."`
+	Methods        []string         `yaml:"methods"          doc:"Only requests with these methods."`
+	WithRetryAfter bool             `yaml:"with_retry_after" doc:"Only responses that carry Retry-After."`
+	Attempts       Attempts         `yaml:"attempts"         doc:"In place of the client's attempts."`
+	Backoff        *Schedule        `yaml:"backoff"          doc:"In place of the client's backoff."`
+	RetryAfter     RetryAfterPolicy `yaml:"retry_after"      doc:"In place of the client's retry_after."`
 }
 
 // A Cause is a kind of failed attempt.

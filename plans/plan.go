@@ -67,21 +67,21 @@ func (Auth) Choices() []string {
 // A Flow is one program: steps, and the workers and client that carry them out.
 type Flow struct {
 	document.Origin
-	Name       string                       `yaml:"name"       doc:"The default is flow-1, flow-2 and so on."`
-	Identity   *document.Node               `yaml:"identity"   doc:"Flows that name the same identity share its quota. ci-${copy} gives each copy its own."`
-	Client     *Client                      `yaml:"client"     doc:"How calls are retried and polled: a preset, or a map that overrides one."`
-	Workers    int                          `yaml:"workers"    doc:"The most calls in hand at once. The default is 1, or no cap with arrivals." min:"1" max:"100000"`
-	Pace       *Pace                        `yaml:"pace"       doc:"A cap on attempts, polls, pages and retries included: 450/min, or {burst: 450, every: 61s}."`
-	Start      *model.Spread[time.Duration] `yaml:"start"      doc:"When the flow begins."`
-	Copies     int                          `yaml:"copies"     doc:"How many separate processes run this flow." min:"1" max:"10000"`
-	Stagger    time.Duration                `yaml:"stagger"    doc:"The time between the starts of copies."`
-	For        time.Duration                `yaml:"for"        doc:"Workers repeat the steps for this long."`
-	Every      time.Duration                `yaml:"every"      doc:"The steps start once in each such period." min:"1000000"`
-	Arrivals   *Arrivals                    `yaml:"arrivals"   doc:"Open loop: the steps start at this rate, however slow the service is."`
-	Background bool                         `yaml:"background" doc:"Other traffic: it spends quota until the other flows end, and is not judged."`
-	Timeout    time.Duration                `yaml:"timeout"    doc:"Each copy is stopped this long after its start."`
-	OnFailure  OnFailure                    `yaml:"on_failure" doc:"What a copy does once a call is given up on."`
-	Steps      []Step                       `yaml:"steps"      doc:"Steps run in order."`
+	Name       string                             `yaml:"name"       doc:"The default is flow-1, flow-2 and so on."`
+	Identity   *document.Node                     `yaml:"identity"   doc:"Flows that name the same identity share its quota. ci-${copy} gives each copy its own."`
+	Client     *Client                            `yaml:"client"     doc:"How calls are retried and polled: a preset, or a map that overrides one."`
+	Workers    int                                `yaml:"workers"    doc:"The most calls in hand at once. The default is 1, or no cap with arrivals." min:"1" max:"100000"`
+	Pace       *Pace                              `yaml:"pace"       doc:"A cap on attempts, polls, pages and retries included: 450/min, or {burst: 450, every: 61s}."`
+	Start      *model.Distribution[time.Duration] `yaml:"start"      doc:"When the flow begins."`
+	Copies     int                                `yaml:"copies"     doc:"How many separate processes run this flow." min:"1" max:"10000"`
+	Stagger    time.Duration                      `yaml:"stagger"    doc:"The time between the starts of copies."`
+	For        time.Duration                      `yaml:"for"        doc:"Workers repeat the steps for this long."`
+	Every      time.Duration                      `yaml:"every"      doc:"The steps start once in each such period." min:"1000000"`
+	Arrivals   *Arrivals                          `yaml:"arrivals"   doc:"Open loop: the steps start at this rate, however slow the service is."`
+	Background bool                               `yaml:"background" doc:"Other traffic: it spends quota until the other flows end, and is not judged."`
+	Timeout    time.Duration                      `yaml:"timeout"    doc:"Each copy is stopped this long after its start."`
+	OnFailure  OnFailure                          `yaml:"on_failure" doc:"What a copy does once a call is given up on."`
+	Steps      []Step                             `yaml:"steps"      doc:"Steps run in order."`
 }
 
 // OnFailure is what a flow does once a call is given up on.

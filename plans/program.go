@@ -53,11 +53,13 @@ type Script struct {
 }
 
 // Key is the root of all that the process draws in a run with this seed.
-func (p *Process) Key(seed uint64) model.Key { return model.Key(seed).Child(p.Index).Child(p.Copy) }
+func (p *Process) Key(seed uint64) model.RandKey {
+	return model.RandKey(seed).Child(p.Index).Child(p.Copy)
+}
 
 // Start is when the process begins in a run with this seed.
 func (p *Process) Start(seed uint64) time.Duration {
-	return p.Flow.Start.Draw(p.Key(seed).Child(-3)) + time.Duration(p.Copy-1)*p.Flow.Stagger
+	return p.Flow.Start.Draw(p.Key(seed).Stream(model.StartStream)) + time.Duration(p.Copy-1)*p.Flow.Stagger
 }
 
 // Calls yields the actions that call an operation, with the index of their flow.

@@ -42,7 +42,7 @@ func (p *Plan) Scaled(factor float64) *Plan {
 }
 
 func (s *Step) scale(factor float64, whole func(int) int) {
-	grow := func(figure *model.Spread[int]) *model.Spread[int] {
+	grow := func(figure *model.Distribution[int]) *model.Distribution[int] {
 		if figure == nil || !figure.Varies() && figure.Least() > 0 {
 			return model.Fixed(whole(max(figure.Least(), 1)))
 		}

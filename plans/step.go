@@ -13,16 +13,16 @@ import (
 // A Step is a call, a wait, or a group of steps.
 type Step struct {
 	document.Origin
-	Call          *document.Node               `yaml:"call"      doc:"An operation's name, or a method and path such as GET /v1/workspaces."`
-	Wait          *model.Spread[time.Duration] `yaml:"wait"      doc:"A pause. It holds a worker."`
-	Work          *Work                        `yaml:"work"      doc:"A name for compute with no API call, such as a report view."`
-	Times         *model.Spread[int]           `yaml:"times"     doc:"Repeats the call or the nested steps, spread over the workers."`
-	Batch         int                          `yaml:"batch"     doc:"How many rows of each, or repeats of times, go into one call." min:"1"`
-	Workers       int                          `yaml:"workers"   doc:"The most rows or repeats of this step in hand at once." min:"1" max:"100000"`
-	With          map[string]*document.Node    `yaml:"with"      doc:"Path parameters. Other names become the query."`
-	Body          *document.Node               `yaml:"body"      doc:"The request body, sent as JSON, or as it is if it is text for an upload."`
-	BodyFile      string                       `yaml:"body_file" doc:"A file with the request body, relative to the plan."`
-	Effect        fabric.Effect                `yaml:"effect"    doc:"What the call does to a tenant, where the catalog cannot tell."`
+	Call          *document.Node                     `yaml:"call"      doc:"An operation's name, or a method and path such as GET /v1/workspaces."`
+	Wait          *model.Distribution[time.Duration] `yaml:"wait"      doc:"A pause. It holds a worker."`
+	Work          *Work                              `yaml:"work"      doc:"A name for compute with no API call, such as a report view."`
+	Times         *model.Distribution[int]           `yaml:"times"     doc:"Repeats the call or the nested steps, spread over the workers."`
+	Batch         int                                `yaml:"batch"     doc:"How many rows of each, or repeats of times, go into one call." min:"1"`
+	Workers       int                                `yaml:"workers"   doc:"The most rows or repeats of this step in hand at once." min:"1" max:"100000"`
+	With          map[string]*document.Node          `yaml:"with"      doc:"Path parameters. Other names become the query."`
+	Body          *document.Node                     `yaml:"body"      doc:"The request body, sent as JSON, or as it is if it is text for an upload."`
+	BodyFile      string                             `yaml:"body_file" doc:"A file with the request body, relative to the plan."`
+	Effect        fabric.Effect                      `yaml:"effect"    doc:"What the call does to a tenant, where the catalog cannot tell."`
 	model.Profile `yaml:",inline"`
 	Follow        *bool   `yaml:"follow"  doc:"false leaves a 202 unpolled."`
 	Results       Results `yaml:"results" doc:"Whether results are fetched as their tasks end, or after the last of them."`

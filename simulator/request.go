@@ -37,7 +37,7 @@ func (x *exchange) readAssumption(text string) error {
 	if keyErr != nil || ageErr != nil || offsetErr != nil || offset < 0 {
 		return errAssumption
 	}
-	x.call.Key = model.Key(key)
+	x.call.Key = model.RandKey(key)
 	x.call.TokenAge = time.Duration(age)
 	x.call.Offset = offset
 	if profile == "{}" {

@@ -177,9 +177,9 @@ func (s *Simulator) decide(x *exchange, isMetered bool) {
 		return
 	}
 	if !x.isPlanned() {
-		x.call.Key = model.Key(s.options.Seed).Child(int(x.seq))
+		x.call.Key = model.RandKey(s.options.Seed).Child(int(x.seq))
 		if x.call.Op.List { // so that all pages of a list agree on its length
-			x.call.Key = model.Key(s.options.Seed ^ xxhash.Sum64String(x.r.URL.Path))
+			x.call.Key = model.RandKey(s.options.Seed ^ xxhash.Sum64String(x.r.URL.Path))
 		}
 	}
 	account, known := s.accounts.Get(x.who)

@@ -152,7 +152,7 @@ func (s *subject) predictWith(ctx context.Context, m *model.Model, progress func
 
 // variant returns the plan with the n-th of a series of other seeds and window phases.
 func variant(plan *plans.Plan, seed uint64, n int) (*subject, error) {
-	key, other := model.Key(seed).Child(n), *plan
+	key, other := model.RandKey(seed).Child(n), *plan
 	other.Service.Phase = key.Child(0).Uniform()
 	return newSubject(&other, uint64(key))
 }

@@ -45,7 +45,7 @@ const fastestLatency, slowestLatency = 0.9, 1.25
 // to when the call that opened one was slow to arrive.
 func nthTrial(seed uint64, n int) trial {
 	const late = 1.0 / 1000
-	key := model.Key(seed).Child(-6).Child(n)
+	key := model.RandKey(seed).Stream(model.TrialStream).Child(n)
 	t := trial{seed: uint64(key), Conditions: model.Conditions{Stretch: late, Latency: [...]float64{fastestLatency, slowestLatency, fastestLatency, 1}[n%4]}}
 	if n%5 != 0 {
 		t.Phase = key.Child(0).Uniform()

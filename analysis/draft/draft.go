@@ -75,7 +75,7 @@ func Flows(r *recording.Recording) []Flow {
 }
 
 // PollLatency is the usual latency of the polls in a recording, or nil if it has none that are timed.
-func PollLatency(r *recording.Recording) *model.Spread[time.Duration] {
+func PollLatency(r *recording.Recording) *model.Distribution[time.Duration] {
 	var sum, n time.Duration
 	for i := range r.Calls {
 		if c := &r.Calls[i]; c.Role == trace.Poll && c.Is(recording.Timed) {
@@ -153,7 +153,7 @@ func concurrency(tasks []*task) int {
 		return 1
 	}
 	const overlap = time.Millisecond // that rounding can make
-	var ends agenda.Agenda[struct{}]
+	var ends agenda.TimerQueue[struct{}]
 	most := 1
 	for _, t := range tasks {
 		ends.DropUntil(t.start + overlap)

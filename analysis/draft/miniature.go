@@ -46,7 +46,7 @@ func shrink(steps []plans.Step, share float64) {
 }
 
 // cut takes a share of a count but at least one, and returns the share to take of each that is left.
-func cut(count **model.Spread[int], share float64) float64 {
+func cut(count **model.Distribution[int], share float64) float64 {
 	whole := (*count).Least()
 	*count = model.Fixed(max(fewer(whole, share), 1))
 	return min(float64(whole)*share, 1)

@@ -223,14 +223,14 @@ func rowName(list *fabric.Operation) string {
 }
 
 // spreadOf returns the median of some times, with their 95th percentile if they have a long tail.
-func spreadOf(times []time.Duration) *model.Spread[time.Duration] {
+func spreadOf(times []time.Duration) *model.Distribution[time.Duration] {
 	const enough = 20
 	slices.Sort(times)
 	median, p95 := rounded(times[len(times)/2]), rounded(times[len(times)*95/100])
 	if len(times) < enough || p95 < 2*median {
 		return model.Fixed(median)
 	}
-	return &model.Spread[time.Duration]{Median: median, P95: min(p95, 20*median)}
+	return &model.Distribution[time.Duration]{Median: median, P95: min(p95, 20*median)}
 }
 
 // call writes the step for the average of some tasks.

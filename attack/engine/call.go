@@ -76,7 +76,7 @@ type logicalCall struct {
 	nextRole        trace.Role
 }
 
-func (s *worker) begin(action *plans.Action, key model.Key, tokenLife time.Duration) {
+func (s *worker) begin(action *plans.Action, key model.RandKey, tokenLife time.Duration) {
 	p := s.process
 	s.Action, s.Key, s.Offset, s.Task = action, key, 0, model.Task{}
 	s.Cursor, s.Values = Cursor{}, nil
@@ -105,7 +105,7 @@ func (s *worker) standIn(ref document.Part) string {
 	case "n":
 		return strconv.Itoa(s.N)
 	}
-	var binding model.Key
+	var binding model.RandKey
 	for outer := s; outer != nil && binding == 0; outer = outer.fan.parent {
 		if outer.fan.binds(ref.Name) {
 			binding = outer.key

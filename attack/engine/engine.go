@@ -20,7 +20,7 @@ type Engine struct {
 	tokenLife time.Duration
 
 	ready  agenda.Queue[*worker]
-	timers agenda.Agenda[*worker]
+	timers agenda.TimerQueue[*worker]
 	spare  []*worker
 
 	active  int // processes that the run waits for
@@ -151,7 +151,7 @@ type worker struct {
 	fan     *fanOut
 	stage   stage
 	now     time.Duration
-	key     model.Key
+	key     model.RandKey
 	step    int  // the next of fan.body
 	fresh   bool // no request has gone out in this play of the steps
 }

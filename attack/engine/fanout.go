@@ -15,7 +15,7 @@ type fanOut struct {
 	parent *worker // that waits for it; nil for the flow's own
 	action *plans.Action
 	body   []*plans.Action
-	key    model.Key
+	key    model.RandKey
 	rows   []string // as JSON, if they came over HTTP and have a name
 
 	next, plays    int
@@ -60,7 +60,7 @@ func (p *process) unlist(f *fanOut) {
 
 // fork gives up s's worker to play an action's body for each element. It reports whether s can go
 // on at once instead.
-func (e *Engine) fork(s *worker, action *plans.Action, key model.Key, elements int, rows []string) bool {
+func (e *Engine) fork(s *worker, action *plans.Action, key model.RandKey, elements int, rows []string) bool {
 	if elements == 0 || len(action.Body) == 0 {
 		return true
 	}

@@ -19,7 +19,7 @@ type process struct {
 	open   []*fanOut // those that may have plays to hand out, the innermost last
 	idle   int       // workers
 	pacer  pacing.Pacer
-	chance model.Key
+	chance model.RandKey
 
 	began, until, deadline time.Duration
 	stalledUntil           time.Duration
@@ -37,7 +37,7 @@ type process struct {
 func newProcess(spec *plans.Process, sender *trace.Sender, seed uint64) *process {
 	key, began := spec.Key(seed), spec.Start(seed)
 	p := &process{
-		Process: spec, sender: sender, idle: spec.Workers, pacer: newPacer(spec.Flow.Pace), chance: key.Child(-5),
+		Process: spec, sender: sender, idle: spec.Workers, pacer: newPacer(spec.Flow.Pace), chance: key.Stream(model.ClientStream),
 		began: began, until: began + spec.For, deadline: began + cmp.Or(spec.Flow.Timeout, input.Forever), tokenIssued: began,
 		root: fanOut{body: spec.Actions, key: key, plays: 1, width: spec.Workers},
 	}
@@ -103,7 +103,7 @@ func (p *process) token(now, life time.Duration) time.Duration {
 	return p.tokenIssued
 }
 
-func (p *process) draw() model.Key {
+func (p *process) draw() model.RandKey {
 	p.chance++
 	return p.chance.Child(0)
 }

@@ -30,7 +30,7 @@ var ErrTooLong = errors.New("the run passed the limit of 366 days or 1,000,000,0
 // error says why the run stopped early, if it did.
 func Virtual(ctx context.Context, e *Engine, answerer Answerer, tick Tick) error {
 	const attemptsPerTick = 512
-	var inFlight agenda.Agenda[*Call]
+	var inFlight agenda.TimerQueue[*Call]
 	var stopped error
 	stop := func(err error) {
 		if err != nil {

@@ -25,8 +25,8 @@ type Live struct {
 	capacity *Capacity
 	pool     Pool
 	previous Reading // enforcement lags by one timepoint
-	running  agenda.Agenda[running]
-	changes  agenda.Agenda[Change]
+	running  agenda.TimerQueue[running]
+	changes  agenda.TimerQueue[Change]
 	resumes  time.Duration
 }
 

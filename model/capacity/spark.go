@@ -12,7 +12,7 @@ type Pool struct {
 	SKU fabric.SKU
 
 	used    int
-	ends    agenda.Agenda[int]          // the cores that each job gives back
+	ends    agenda.TimerQueue[int]      // the cores that each job gives back
 	waiting agenda.Queue[time.Duration] // when each queued job starts
 	latest  time.Duration               // the latest start
 }

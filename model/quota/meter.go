@@ -25,7 +25,7 @@ type Meter struct {
 
 	used    int
 	ends    time.Duration
-	holding agenda.Agenda[struct{}] // when each call under way ends
+	holding agenda.TimerQueue[struct{}] // when each call under way ends
 }
 
 // NewMeter returns a meter as it stands when the run begins.

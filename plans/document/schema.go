@@ -70,8 +70,25 @@ func number(kind string, tag reflect.StructTag) *jsonschema.Schema {
 	return either(figure, &jsonschema.Schema{Type: "string", Pattern: `^\d{1,3}(,\d{3})+$`}, reference("variable"))
 }
 
+// A SchemaNamer is a struct that the schema defines under another name than that of its Go type.
+type SchemaNamer interface {
+	SchemaName() string
+}
+
+// definitionName returns the name of a struct in the schema, followed by any type argument.
+func definitionName(t reflect.Type) string {
+	name, argument, isGeneric := strings.Cut(t.Name(), "[")
+	if namer, ok := reflect.TypeAssert[SchemaNamer](reflect.Zero(t)); ok {
+		name = namer.SchemaName()
+	}
+	if isGeneric {
+		name += "-" + strings.TrimPrefix(strings.TrimSuffix(argument, "]"), "time.")
+	}
+	return strings.ToLower(name)
+}
+
 func (s schemaWriter) define(t reflect.Type) *jsonschema.Schema {
-	name := strings.NewReplacer("[", "-", "]", "", "time.", "").Replace(strings.ToLower(t.Name()))
+	name := definitionName(t)
 	if s.defs[name] == nil {
 		def := &jsonschema.Schema{}
 		s.defs[name] = def // before its fields, which may refer to it

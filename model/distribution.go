@@ -1,0 +1,110 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mathext"
+
+	"tensile/internal/input"
+)
+
+// A Figure is something that a plan may give as a distribution.
+type Figure interface{ ~int | ~int64 | ~float64 }
+
+// A Distribution is a fixed figure, a uniform range, or a log-normal distribution.
+type Distribution[T Figure] struct {
+	Fixed  T `json:"fixed,omitempty"  yaml:",short"`
+	Min    T `json:"min,omitempty"    yaml:"min"    doc:"The low end of a uniform range."`
+	Max    T `json:"max,omitempty"    yaml:"max"    doc:"The high end of a uniform range."`
+	Median T `json:"median,omitempty" yaml:"median" doc:"The median of a log-normal distribution."`
+	P95    T `json:"p95,omitempty"    yaml:"p95"    doc:"Its 95th percentile."`
+}
+
+// SchemaName is the name under which the published schema of plans defines a distribution.
+func (Distribution[T]) SchemaName() string { return "spread" }
+
+// Fixed returns the distribution that is always x.
+func Fixed[T Figure](x T) *Distribution[T] { return &Distribution[T]{Fixed: x} }
+
+// Check reports figures that describe no distribution.
+func (d *Distribution[T]) Check() error {
+	const widest = 1000
+	uniform, skewed := d.Min != 0 || d.Max != 0, d.Median != 0 || d.P95 != 0
+	switch {
+	case uniform && skewed:
+		return errors.New("give either min and max, or median and p95")
+	case uniform && d.Max < d.Min:
+		return errors.New("give a max that is at least the min")
+	case skewed && (d.Median == 0 || d.P95 < d.Median):
+		return errors.New("give a median above zero and a p95 that is at least the median")
+	case skewed && d.P95/d.Median > widest:
+		return fmt.Errorf("give a p95 that is at most %d times the median", widest)
+	}
+	return nil
+}
+
+// Varies reports whether two draws can differ.
+func (d *Distribution[T]) Varies() bool { return d != nil && (d.Max > d.Min || d.P95 > d.Median) }
+
+// Least is a lower bound on every draw.
+func (d *Distribution[T]) Least() T { return d.at(0) }
+
+// Draw returns the figure that key picks. A nil Distribution is zero.
+func (d *Distribution[T]) Draw(key RandKey) T {
+	if d != nil && d.Fixed != 0 {
+		return d.Fixed
+	}
+	return d.at(key.Uniform())
+}
+
+// Mean is the average draw.
+func (d *Distribution[T]) Mean() float64 {
+	switch {
+	case d == nil:
+		return 0
+	case d.Median != 0:
+		return float64(d.Median) * math.Exp(d.sigma()*d.sigma()/2)
+	}
+	return float64(d.Fixed) + (float64(d.Min)+float64(d.Max))/2
+}
+
+// Scaled returns d with every figure multiplied by factor, unless that is 0.
+func (d *Distribution[T]) Scaled(factor float64) *Distribution[T] {
+	if d == nil || factor == 0 {
+		return d
+	}
+	scale := func(x T) T { return nearest[T](float64(x) * factor) }
+	return &Distribution[T]{scale(d.Fixed), scale(d.Min), scale(d.Max), scale(d.Median), scale(d.P95)}
+}
+
+// at returns the quantile u. The log-normal is cut off four deviations out, which gives it a
+// least value and keeps one freak draw from deciding a run.
+func (d *Distribution[T]) at(u float64) T {
+	const tail = 4
+	switch {
+	case d == nil:
+		return 0
+	case d.Median != 0:
+		z := min(max(mathext.NormalQuantile(u), -tail), tail)
+		return nearest[T](min(float64(d.Median)*math.Exp(d.sigma()*z), float64(input.Longest)))
+	case d.Max != 0 && isWhole[T]():
+		return d.Min + T(u*float64(d.Max-d.Min+1))
+	}
+	return d.Fixed + d.Min + T(u*float64(d.Max-d.Min))
+}
+
+func (d *Distribution[T]) sigma() float64 {
+	const z95 = 1.6448536269514722
+	return math.Log(float64(d.P95)/float64(d.Median)) / z95
+}
+
+func isWhole[T Figure]() bool { return T(1)/2 == 0 }
+
+func nearest[T Figure](x float64) T {
+	if isWhole[T]() {
+		x = math.Round(x)
+	}
+	return T(x)
+}
