@@ -7,19 +7,20 @@ import (
 	"slices"
 	"time"
 
+	"tensile/analysis/infer"
 	"tensile/fabric"
 	"tensile/model/quota"
 	"tensile/trace"
 )
 
-// An audit feeds calls through the quota rules in the order and at the times they were sent. A
+// A quotaReplay feeds calls through the quota rules in the order and at the times they were sent. A
 // limit is spent by the calls that really passed it, not by the model's own verdicts, so one wrong
 // guess does not spoil the next. It also names the limit behind each refusal, which Fabric does not.
-type audit struct {
+type quotaReplay struct {
 	accounts  quota.Accounts
 	gauges    map[*quota.Meter]*gauge
 	limits    []*limitGauges
-	agreement Agreement
+	agreement infer.Backtest
 	lost      union
 }
 
@@ -63,37 +64,37 @@ type passage struct {
 	byResource bool     // it holds only for the calls that are about the same resources
 }
 
-func newAudit(rules quota.Rules) *audit {
-	return &audit{accounts: quota.NewLedger(rules).Accounts(), gauges: map[*quota.Meter]*gauge{}}
+func newQuotaReplay(rules quota.Rules) *quotaReplay {
+	return &quotaReplay{accounts: quota.NewLedger(rules).Accounts(), gauges: map[*quota.Meter]*gauge{}}
 }
 
-func (au *audit) passage(who fabric.Identity, op *fabric.Operation, resources fabric.Resources) passage {
-	account := au.accounts.Of(who)
+func (r *quotaReplay) passage(who fabric.Identity, op *fabric.Operation, resources fabric.Resources) passage {
+	account := r.accounts.Of(who)
 	p := passage{Gate: account.GateAt(op, resources), byResource: account.CountsByResource(op)}
 	for _, meter := range slices.Concat(p.Bucket, p.Endpoint) {
-		if au.gauges[meter] == nil {
-			limit := au.limit(meter.Name, &meter.Limit)
-			au.gauges[meter] = &gauge{Meter: meter, limit: limit}
-			limit.gauges = append(limit.gauges, au.gauges[meter])
+		if r.gauges[meter] == nil {
+			limit := r.limit(meter.Name, &meter.Limit)
+			r.gauges[meter] = &gauge{Meter: meter, limit: limit}
+			limit.gauges = append(limit.gauges, r.gauges[meter])
 		}
-		p.gauges = append(p.gauges, au.gauges[meter])
+		p.gauges = append(p.gauges, r.gauges[meter])
 	}
 	return p
 }
 
-func (au *audit) limit(name string, limit *fabric.Limit) *limitGauges {
-	for _, known := range au.limits {
+func (r *quotaReplay) limit(name string, limit *fabric.Limit) *limitGauges {
+	for _, known := range r.limits {
 		if known.name == name && (known.limit == limit || known.limit != nil && limit != nil && *known.limit == *limit) {
 			return known
 		}
 	}
-	au.limits = append(au.limits, &limitGauges{name: name, limit: limit})
-	return au.limits[len(au.limits)-1]
+	r.limits = append(r.limits, &limitGauges{name: name, limit: limit})
+	return r.limits[len(r.limits)-1]
 }
 
 // unmetered returns the gauge of a limit that has no figure.
-func (au *audit) unmetered(name string) *gauge {
-	limit := au.limit(name, nil)
+func (r *quotaReplay) unmetered(name string) *gauge {
+	limit := r.limit(name, nil)
 	if limit.gauges == nil {
 		limit.gauges = []*gauge{{limit: limit}}
 	}
@@ -101,7 +102,7 @@ func (au *audit) unmetered(name string) *gauge {
 }
 
 // observe takes the next attempt. If it was refused, it returns until when its sender is shut out.
-func (au *audit) observe(a *trace.Attempt, p *passage) (blockedUntil time.Duration) {
+func (r *quotaReplay) observe(a *trace.Attempt, p *passage) (blockedUntil time.Duration) {
 	if a.Status == http.StatusUnauthorized || a.Code == fabric.CodeTokenExpired {
 		return 0 // it belongs to no identity, so it spends nobody's quota
 	}
@@ -114,32 +115,32 @@ func (au *audit) observe(a *trace.Attempt, p *passage) (blockedUntil time.Durati
 	case !isForQuota:
 		// A task may end long before a poll shows it, so its place counts as taken for too long.
 		if foreseen != nil && (foreseen.Kind == fabric.Windowed || a.Op.Task == fabric.NoTask) {
-			au.agreement.FalseAlarms++
+			r.agreement.FalseAlarms++
 		}
-		au.spend(a, p.gauges)
+		r.spend(a, p.gauges)
 		if !a.Refused() {
 			return 0
 		}
-		blamed = au.unmetered(cmp.Or(map[fabric.Throttle]string{fabric.Capacity: CapacityLimit, fabric.Spark: SparkLimit}[a.Throttle], a.Origin.Name))
+		blamed = r.unmetered(cmp.Or(map[fabric.Throttle]string{fabric.Capacity: CapacityLimit, fabric.Spark: SparkLimit}[a.Throttle], a.Origin.Name))
 	case foreseen != nil:
-		au.agreement.Caught++
+		r.agreement.Caught++
 		blamed = p.gauges[slices.IndexFunc(p.gauges, func(g *gauge) bool { return g.Meter == foreseen })]
-		au.passBucket(a, p, blamed)
+		r.passBucket(a, p, blamed)
 	default:
-		blamed = au.miss(a, p)
-		au.passBucket(a, p, blamed)
+		blamed = r.miss(a, p)
+		r.passBucket(a, p, blamed)
 	}
-	return au.blame(a, blamed)
+	return r.blame(a, blamed)
 }
 
 // passBucket charges the bucket for a call that its endpoint refused.
-func (au *audit) passBucket(a *trace.Attempt, p *passage, blamed *gauge) {
+func (r *quotaReplay) passBucket(a *trace.Attempt, p *passage, blamed *gauge) {
 	if bucket := p.gauges[:len(p.Bucket)]; !slices.Contains(bucket, blamed) {
-		au.spend(a, bucket)
+		r.spend(a, bucket)
 	}
 }
 
-func (au *audit) spend(a *trace.Attempt, gauges []*gauge) {
+func (r *quotaReplay) spend(a *trace.Attempt, gauges []*gauge) {
 	for _, g := range gauges {
 		if g.Kind == fabric.Concurrent && a.State == fabric.Running && a.Role == trace.First {
 			g.Hold(1)
@@ -148,18 +149,18 @@ func (au *audit) spend(a *trace.Attempt, gauges []*gauge) {
 		g.Spend(a.Sent, a.Finished())
 		if g.sync(); g.Kind == fabric.Windowed && g.window.Used == g.Calls {
 			g.full += g.window.End.Duration() - a.Sent
-			au.excuse(g, a.Sent)
+			r.reclassifyReordered(g, a.Sent)
 		}
 	}
 }
 
-// excuse takes back the misses that were still in flight when their window filled. Calls that leave
+// reclassifyReordered takes back the misses that were still in flight when their window filled. Calls that leave
 // together reach the service in another order, and the model was right about how many would pass.
-func (au *audit) excuse(g *gauge, filled time.Duration) {
+func (r *quotaReplay) reclassifyReordered(g *gauge, filled time.Duration) {
 	for _, cameBack := range g.overtaken {
 		if cameBack > filled {
-			au.agreement.Missed--
-			au.agreement.Caught++
+			r.agreement.Missed--
+			r.agreement.Caught++
 			if g.limit.missed--; g.limit.missed == 0 {
 				g.limit.surprise = nil
 			}
@@ -179,9 +180,9 @@ func (p *passage) release() {
 
 // miss counts a refusal that no limit explains, and returns the likeliest: the fullest of those whose
 // window ends when the refusal says.
-func (au *audit) miss(a *trace.Attempt, p *passage) *gauge {
+func (r *quotaReplay) miss(a *trace.Attempt, p *passage) *gauge {
 	const slack = 2 * time.Second
-	au.agreement.Missed++
+	r.agreement.Missed++
 	var likeliest *gauge
 	fullest := -1.0
 	for _, g := range p.gauges {
@@ -196,7 +197,7 @@ func (au *audit) miss(a *trace.Attempt, p *passage) *gauge {
 		}
 	}
 	if likeliest == nil {
-		likeliest = au.unmetered(a.Op.LimitName())
+		likeliest = r.unmetered(a.Op.LimitName())
 	} else if likeliest.Kind == fabric.Windowed {
 		likeliest.overtaken = append(likeliest.overtaken, a.Finished())
 	}
@@ -206,7 +207,7 @@ func (au *audit) miss(a *trace.Attempt, p *passage) *gauge {
 	return likeliest
 }
 
-func (au *audit) blame(a *trace.Attempt, g *gauge) (blockedUntil time.Duration) {
+func (r *quotaReplay) blame(a *trace.Attempt, g *gauge) (blockedUntil time.Duration) {
 	blockedUntil = a.Finished() + cmp.Or(a.Wait, a.Backoff)
 	if g.Meter != nil && g.Kind == fabric.Windowed {
 		g.sync()
@@ -217,7 +218,7 @@ func (au *audit) blame(a *trace.Attempt, g *gauge) (blockedUntil time.Duration) 
 		g.refused++
 		if a.Backoff > 0 {
 			g.limit.lost.add(a.Sent, a.Finished()+a.Backoff)
-			au.lost.add(a.Sent, a.Finished()+a.Backoff)
+			r.lost.add(a.Sent, a.Finished()+a.Backoff)
 		}
 	}
 	return blockedUntil
@@ -245,9 +246,9 @@ func (g *gauge) file() {
 
 // close returns the use of every limit that was touched, the most costly first, and the windows of
 // those that came near.
-func (au *audit) close() ([]LimitUse, []Window) {
+func (r *quotaReplay) close() ([]LimitUse, []Window) {
 	uses := []LimitUse{}
-	for _, limit := range au.limits {
+	for _, limit := range r.limits {
 		if use := limit.close(); use.Peak > 0 || use.Refused > 0 {
 			uses = append(uses, use)
 		}
@@ -255,7 +256,7 @@ func (au *audit) close() ([]LimitUse, []Window) {
 	slices.SortStableFunc(uses, func(a, b LimitUse) int {
 		return cmp.Or(cmp.Compare(b.Lost, a.Lost), cmp.Compare(b.Refused, a.Refused), cmp.Compare(b.PeakPercent, a.PeakPercent))
 	})
-	return uses, au.nearWindows(uses)
+	return uses, r.nearWindows(uses)
 }
 
 func (l *limitGauges) close() LimitUse {
@@ -275,7 +276,7 @@ func (l *limitGauges) close() LimitUse {
 const nearPercent = 50
 
 // nearWindows takes the two busiest identities of each limit that came near, or else of the nearest.
-func (au *audit) nearWindows(uses []LimitUse) []Window {
+func (r *quotaReplay) nearWindows(uses []LimitUse) []Window {
 	const mostIdentities, mostPanels = 2, 24
 	threshold := 0.0
 	for _, use := range uses {
@@ -283,7 +284,7 @@ func (au *audit) nearWindows(uses []LimitUse) []Window {
 	}
 	var windows []Window
 	for _, use := range uses {
-		gauges := au.limit(use.Name, use.Limit).gauges
+		gauges := r.limit(use.Name, use.Limit).gauges
 		for _, g := range gauges[:min(len(gauges), mostIdentities)] {
 			if len(g.windows) > 0 && len(windows) < mostPanels && (g.refused > 0 || percent(g.peak, g.Calls) >= threshold) {
 				windows = append(windows, Window{use.Name, g.Limit, g.Owner, len(gauges), g.windows})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tensile/analysis"
+	"tensile/analysis/infer"
 	"tensile/fabric"
 	"tensile/internal/input"
 	"tensile/internal/testkit"
@@ -15,21 +16,21 @@ import (
 )
 
 func TestModelForeseesTheRefusalsOfRealTraffic(t *testing.T) {
-	want := analysis.Agreement{Caught: 110, Missed: 10, FalseAlarms: 7}
+	want := infer.Backtest{Caught: 110, Missed: 10, FalseAlarms: 7}
 	if got := backtest(t, "recordings/fabric-cli-calls.csv"); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 
 func TestModelForeseesTheRefusalsOfFurtherDays(t *testing.T) {
-	want := analysis.Agreement{Caught: 106, Missed: 3, FalseAlarms: 10}
+	want := infer.Backtest{Caught: 106, Missed: 3, FalseAlarms: 10}
 	if got := backtest(t, "recordings/fabric-cli-calls-further.csv.gz"); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 
 // backtest sets the built-in limit on list-folders against the calls of a log, in the order of its rows.
-func backtest(t *testing.T, name string) analysis.Agreement {
+func backtest(t *testing.T, name string) infer.Backtest {
 	file, err := input.Open(testkit.Shared(t, name))
 	testkit.Check(t, err)
 	defer file.Close()

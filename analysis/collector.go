@@ -17,7 +17,7 @@ import (
 
 // A Collector is the Sink that makes the Figures of a run.
 type Collector struct {
-	audit   *audit
+	replay  *quotaReplay
 	traffic Traffic
 	senders []*senderCells // by index
 	oneLane bool
@@ -49,7 +49,7 @@ type cell struct {
 // still appear.
 func NewCollector(rules quota.Rules, senders []*trace.Sender) *Collector {
 	c := &Collector{
-		audit: newAudit(rules), traffic: Traffic{Width: Seconds(widths[0])},
+		replay: newQuotaReplay(rules), traffic: Traffic{Width: Seconds(widths[0])},
 		refusedByCode: map[string]int{}, errorsByCause: map[string]int{}, failedByCause: map[string]int{},
 	}
 	flows := map[string]bool{}
@@ -88,11 +88,11 @@ func (c *Collector) cell(a *trace.Attempt, op *fabric.Operation) *cell {
 			continue
 		}
 		if known.passage.byResource {
-			known.passage = c.audit.passage(sender.Who, op, a.Resources)
+			known.passage = c.replay.passage(sender.Who, op, a.Resources)
 		}
 		return known
 	}
-	s.cells = append(s.cells, &cell{op: op, passage: c.audit.passage(sender.Who, op, a.Resources)})
+	s.cells = append(s.cells, &cell{op: op, passage: c.replay.passage(sender.Who, op, a.Resources)})
 	return s.cells[len(s.cells)-1]
 }
 
@@ -145,7 +145,7 @@ func (c *Collector) count(a *trace.Attempt) {
 	cell.tally.count(a)
 	cell.finish = max(cell.finish, a.Finished())
 	lane := c.senders[a.Sender.Index].lane
-	if until := c.audit.observe(a, &cell.passage); until > 0 {
+	if until := c.replay.observe(a, &cell.passage); until > 0 {
 		c.traffic.Lanes[lane].Blocked.block(a.Sent, until)
 	}
 	if a.Role == trace.Poll && a.State > fabric.Running {
@@ -216,8 +216,8 @@ func (c *Collector) Close(outcome trace.Outcome, survey Survey) *Figures {
 	f := &Figures{
 		Floor: survey.Floor, FloorLimit: survey.FloorLimit,
 		RefusedByCode: c.refusedByCode, ErrorsByCause: c.errorsByCause, FailedByCause: c.failedByCause,
-		Lost: Seconds(c.audit.lost.total), LongestQueue: Seconds(c.longestQueue),
-		Latency: c.latency.quantiles(), Lag: c.lag.quantiles(), Agreement: c.audit.agreement, Traffic: &c.traffic, Copies: []Copy{},
+		Lost: Seconds(c.replay.lost.total), LongestQueue: Seconds(c.longestQueue),
+		Latency: c.latency.quantiles(), Lag: c.lag.quantiles(), Agreement: c.replay.agreement, Traffic: &c.traffic, Copies: []Copy{},
 	}
 	if outcome.Stopped != nil {
 		f.Stopped = outcome.Stopped.Error()
@@ -242,7 +242,7 @@ func (c *Collector) Close(outcome trace.Outcome, survey Survey) *Figures {
 	f.Flows, f.Identities, f.Operations = flows.list, identities.list, operations.list
 	slices.SortStableFunc(f.Operations, func(a, b Part) int { return cmp.Compare(b.Calls.Sent, a.Calls.Sent) })
 	f.CompletedPercent = completed(f.Succeeded, f.Planned, f.CutShort())
-	if f.Limits, c.traffic.Quotas = c.audit.close(); len(f.Limits) > 0 && f.Limits[0].Refused > 0 {
+	if f.Limits, c.traffic.Quotas = c.replay.close(); len(f.Limits) > 0 && f.Limits[0].Refused > 0 {
 		f.BindingLimit = &f.Limits[0].Name
 	}
 	Align(f.Traffic)

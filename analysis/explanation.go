@@ -293,8 +293,8 @@ func (h *Head) sayEstimateOf(e *Inferred, level Level, span string) {
 		text += " It changed partway."
 	}
 	h.Say(level, "inferred", "%s", text)
-	if e.Or != "" {
-		h.Say(Note, "inferred", "The traffic cannot tell the limit on %s from one %s %s.", e.Name, map[bool]string{true: "of", false: "on"}[strings.Contains(e.Or, " for each ")], e.Or)
+	if e.Or != nil {
+		h.Say(Note, "inferred", "The traffic cannot tell the limit on %s from one %s %s.", e.Name, map[bool]string{true: "of", false: "on"}[e.Or.DiffersInScope()], e.Or)
 	}
 	if e.Windows == 1 && h.Command != "probe" {
 		h.Say(Warning, "inferred", "The figure for %s rests on one window.", e.Name)

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"tensile/analysis/infer"
 	"tensile/fabric"
 	"tensile/trace"
 )
@@ -30,8 +31,8 @@ type Figures struct {
 	Operations []Part        `json:"operations"`
 	Copies     []Copy        `json:"copies"`
 
-	Agreement Agreement `json:"-"`
-	Traffic   *Traffic  `json:"-"`
+	Agreement infer.Backtest `json:"-"`
+	Traffic   *Traffic       `json:"-"`
 }
 
 // Calls counts attempts, but for Failed, which counts the logical calls that were given up on.
@@ -165,14 +166,6 @@ func (u *LimitUse) Label() string {
 		return "Spark, with all of its cores in use,"
 	}
 	return u.Name + " (no known limit)"
-}
-
-// Agreement counts the refusals for a quota that the model foresaw, missed and imagined, when it is
-// given the calls at the times they were really sent.
-type Agreement struct {
-	Caught      int `json:"caught"`
-	Missed      int `json:"missed"`
-	FalseAlarms int `json:"false_alarms"`
 }
 
 // Busiest returns the quota that came nearest to its limit, or nil.

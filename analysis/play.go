@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"tensile/analysis/infer"
 	"tensile/internal/words"
 	"tensile/model"
 	"tensile/plans"
@@ -14,12 +15,12 @@ import (
 type Play struct {
 	Head
 	*Figures
-	Deadline  Seconds    `json:"deadline_seconds,omitempty"`
-	Predicted *Forecast  `json:"predicted,omitempty"`
-	Agreement *Agreement `json:"agreement,omitempty"`
-	Inferred  []Inferred `json:"inferred_limits,omitempty"` // where the run parts from the model
-	Range     *Range     `json:"range,omitempty"`
-	Sweep     *Sweep     `json:"sweep,omitempty"`
+	Deadline  Seconds         `json:"deadline_seconds,omitempty"`
+	Predicted *Forecast       `json:"predicted,omitempty"`
+	Agreement *infer.Backtest `json:"agreement,omitempty"`
+	Inferred  []Inferred      `json:"inferred_limits,omitempty"` // where the run parts from the model
+	Range     *Range          `json:"range,omitempty"`
+	Sweep     *Sweep          `json:"sweep,omitempty"`
 }
 
 // A Forecast is the gist of a play, to set beside another.

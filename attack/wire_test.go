@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"tensile/analysis"
+	"tensile/analysis/infer"
 	"tensile/attack/engine"
 	"tensile/fabric"
 	"tensile/internal/testkit"
@@ -186,7 +187,7 @@ flows: [{copies: 2, identity: 'i${copy}', client: no-retry, steps: [%s]}]`, c.sc
 		if predicted.Calls.Accepted != c.accepted || sent.Calls != predicted.Calls {
 			t.Errorf("%s: predicted %+v and sent %+v, want %d accepted", name, predicted.Calls, sent.Calls, c.accepted)
 		}
-		if want := (analysis.Agreement{Caught: predicted.Calls.Refused}); predicted.Agreement != want {
+		if want := (infer.Backtest{Caught: predicted.Calls.Refused}); predicted.Agreement != want {
 			t.Errorf("%s: replaying the quota gives %+v, want %+v", name, predicted.Agreement, want)
 		}
 	}

@@ -145,7 +145,7 @@ func (t *traffic) estimates(f *fit) (all []Estimate) {
 			e.From = recording.TimeOf(era.shown)
 		}
 		if e.Changed = len(f.eras) > 1; era.limit != unbounded {
-			e.Limit, e.AtLeast, e.Windows, e.Or = era.limit, 0, era.agree, f.or
+			e.Limit, e.AtLeast, e.Windows, e.Or = era.limit, 0, era.agree, f.rival
 			t.compareShapes(&e, era.from, until)
 			if f.layout == backToBack && e.Shape == FirstCall && e.Errors() > era.over {
 				e.Shape = Clock // though not in step with UTC

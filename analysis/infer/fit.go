@@ -181,7 +181,7 @@ type fit struct {
 	eras     []era
 	refusals []int32
 	score    float64
-	or       string
+	rival    *Rival // what fits just as well, or nil
 }
 
 // An era is a time in which one limit held.

@@ -10,7 +10,6 @@ package infer
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"math"
 	"net/http"
@@ -35,7 +34,7 @@ type Estimate struct {
 
 	Windows   int       `json:"windows,omitempty"`     // that were refused after exactly Limit calls
 	Unsettled int       `json:"unexplained,omitempty"` // refusals that no limit fits
-	Or        string    `json:"or,omitempty"`          // what fits just as well
+	Or        *Rival    `json:"or,omitempty"`          // what fits just as well
 	Changed   bool      `json:"changed,omitempty"`     // the limit is another in the rest of the recording
 	From      time.Time `json:"from"`
 	Until     time.Time `json:"until"`
@@ -124,7 +123,7 @@ func (in *inference) choose(fits map[string]*fit) (winner *fit) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(fits)) {
 		if f := fits[name]; f != nil && f != winner && f.score == winner.score && f.refusals[0] == winner.refusals[0] {
-			winner.or = f.name
+			winner.rival = &Rival{Name: f.name}
 		}
 	}
 	return winner
@@ -169,7 +168,7 @@ func (in *inference) bestFor(name string) (best *fit) {
 			case best == nil || f.score > best.score:
 				best = f
 			case f.score == best.score && scope != best.scope && best.scope == Identity:
-				best.or = fmt.Sprintf("%s for each %s", fabric.Rate{Calls: f.limit(), Per: per}.Words(), scope)
+				best.rival = &Rival{Rate: fabric.Rate{Calls: f.limit(), Per: per}, Scope: scope}
 			}
 		}
 	}
@@ -219,7 +218,7 @@ func (in *inference) close() *Limits {
 	}
 	var bounds []Estimate
 	for _, name := range slices.Sorted(maps.Keys(in.calls)) {
-		if !slices.ContainsFunc(in.fits, func(f *fit) bool { return f.name == name || f.or == name }) {
+		if !slices.ContainsFunc(in.fits, func(f *fit) bool { return f.name == name || f.rival != nil && f.rival.Name == name }) {
 			bounds = append(bounds, in.bound(name))
 		}
 	}
