@@ -1,53 +1,47 @@
 package simulator
 
 import (
-	"cmp"
-	"net/http"
 	"strconv"
 	"time"
 
 	"tensile/fabric"
-	"tensile/internal/words"
-	"tensile/trace"
+	"tensile/simulator/server"
 )
 
-// unrouted stands for every request that is for no operation.
-var unrouted = fabric.NewOperation("unknown route", http.MethodGet, "/")
-
-// record gives the sink an exchange that is over. Its times are the model's, so at a speed of 10 a
-// real second counts as ten. Whether it is a retry is for a reader to work out.
+// record logs an exchange that is over. Its times are the model's, so at a speed of 10 a real second
+// counts as ten.
 func (s *Simulator) record(x *exchange) {
-	op, answer := cmp.Or(x.call.Op, unrouted), &x.answer
-	verdict := answer.Verdict
-	verdict.RetryAfter, verdict.Wait = s.inModel(verdict.RetryAfter), x.wait
-	var record struct {
-		trace.Attempt
-		sender   trace.Sender
-		exchange trace.Exchange
+	answer := &x.answer
+	request := server.Request{
+		Seq:          x.seq,
+		Who:          x.who,
+		Op:           x.call.Op,
+		Method:       x.r.Method,
+		Target:       x.recordedTarget(),
+		Arrived:      x.now,
+		Latency:      s.inModel(time.Since(s.options.Began)) - x.now,
+		BodySize:     x.received,
+		Status:       answer.Status,
+		Verdict:      answer.Verdict,
+		State:        answer.State,
+		Rows:         answer.Rows,
+		RequestID:    x.w.Header()[fabric.HeaderRequestID][0],
+		ResponseSize: x.written,
 	}
-	record.sender = trace.Sender{Flow: "client", Copy: 1, Who: cmp.Or(x.who, fabric.Identity{Name: "anonymous"})}
-	record.exchange = trace.Exchange{
-		Method: words.Clip(x.r.Method, 16), URL: x.recordedURL(), BytesOut: uint64(x.received), BytesIn: uint64(x.written), RequestID: x.w.Header()[fabric.HeaderRequestID][0],
+	request.Verdict.RetryAfter = s.inModel(answer.RetryAfter)
+	request.Verdict.Wait = x.wait
+	if answer.State == fabric.Running && x.call.Op.Polls == fabric.NoTask {
+		request.Task = answer.Task.ID()
 	}
-	if answer.State == fabric.Running && op.Polls == fabric.NoTask {
-		record.exchange.Task = answer.Task.ID()
-	}
-	record.Attempt = trace.Attempt{
-		Seq: x.seq, Sender: &record.sender, Op: op, Origin: op, Due: x.now, Sent: x.now, Latency: s.inModel(time.Since(s.options.Began)) - x.now,
-		Status: answer.Status, Verdict: verdict, State: answer.State, Rows: answer.Rows, HTTP: &record.exchange,
-	}
-	s.recording.Lock()
-	defer s.recording.Unlock()
-	s.options.Sink.Add(&record.Attempt)
+	s.log.Add(&request)
 }
 
-// recordedURL shows a continuation token in the query wherever it came, so that pages can be told apart.
-func (x *exchange) recordedURL() string {
-	const longest = 1000
+// recordedTarget adds a continuation token that came in the body to the query, so that pages can be
+// told apart.
+func (x *exchange) recordedTarget() string {
 	path, query := fabric.SplitTarget(x.r.URL.RequestURI())
 	if x.call.Offset > 0 && x.call.Op.TokenIn == fabric.InBody {
 		query = append(query, fabric.TokenParameter+"="+strconv.Itoa(x.call.Offset))
 	}
-	url := trace.Redact(query.On(path))
-	return url[:min(len(url), longest)]
+	return query.On(path)
 }

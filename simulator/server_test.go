@@ -4,13 +4,11 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/pem"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	goruntime "runtime"
 	"strconv"
 	"strings"
@@ -27,6 +25,7 @@ import (
 	"tensile/fabric"
 	"tensile/internal/testkit"
 	"tensile/simulator"
+	"tensile/simulator/server"
 	"tensile/simulator/tenant"
 	"tensile/trace"
 )
@@ -40,24 +39,24 @@ func (r *refusals) Add(a *trace.Attempt) {
 }
 
 // listen serves with an authority for api.fabric.test, and returns a transport that trusts it.
-func listen(t *testing.T, options simulator.Options) (*simulator.Server, *http.Transport) {
-	authority, err := simulator.NewAuthority([]string{"api.fabric.test"})
+func listen(t *testing.T, options simulator.Options) (*server.Server, *http.Transport) {
+	authority, err := server.NewAuthority([]string{"api.fabric.test"})
 	testkit.Check(t, err)
-	server, err := simulator.Listen("127.0.0.1:0", simulator.New(options), authority)
+	listener, err := server.Listen("127.0.0.1:0", simulator.New(options), authority)
 	testkit.Check(t, err)
-	t.Cleanup(server.Close)
+	t.Cleanup(listener.Close)
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(authority.PEM)
-	return server, &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, MaxIdleConnsPerHost: 256}
+	return listener, &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, MaxIdleConnsPerHost: 256}
 }
 
 func TestAzuresOwnPipelinePagesCreatesAndWaits(t *testing.T) {
 	var refused refusals
 	options := simulator.Options{Service: service(t, "{limits: {list-items: 2/min}}"), Tenant: tenant.Seed{Workspaces: 1, Items: 450}, Speed: 20, Sink: &refused}
-	server, transport := listen(t, options)
+	listener, transport := listen(t, options)
 	pipeline := runtime.NewPipeline("test", "v1", runtime.PipelineOptions{PerRetry: []policy.Policy{runtime.NewBearerTokenPolicy(&fake.TokenCredential{}, []string{fabric.TokenScope}, nil)}},
 		&azcore.ClientOptions{Transport: &http.Client{Transport: transport}})
-	items := server.SecureURL() + "/v1/workspaces/" + tenant.FirstWorkspace + "/items"
+	items := listener.SecureURL() + "/v1/workspaces/" + tenant.FirstWorkspace + "/items"
 
 	request, err := runtime.NewRequest(t.Context(), http.MethodPost, items)
 	testkit.Check(t, err)
@@ -113,14 +112,14 @@ func status(transport *http.Transport, target, token string, at time.Duration) (
 }
 
 func TestManyConnectionsGetExactlyTheLimitInEachWindow(t *testing.T) {
-	server, transport := listen(t, simulator.Options{Service: service(t, "{limits: {platform: 300/min}}"), Virtual: true})
+	listener, transport := listen(t, simulator.Options{Service: service(t, "{limits: {platform: 300/min}}"), Virtual: true})
 	for window := range 3 {
 		var accepted atomic.Int32
 		var clients sync.WaitGroup
 		for range 256 {
 			clients.Go(func() {
 				for range 3 {
-					if code, err := status(transport, server.URL+"/v1/workspaces", "one", time.Duration(window)*time.Minute); err != nil {
+					if code, err := status(transport, listener.URL+"/v1/workspaces", "one", time.Duration(window)*time.Minute); err != nil {
 						t.Error(err)
 					} else if code == http.StatusOK {
 						accepted.Add(1)
@@ -131,33 +130,6 @@ func TestManyConnectionsGetExactlyTheLimitInEachWindow(t *testing.T) {
 		if clients.Wait(); accepted.Load() != 300 {
 			t.Errorf("window %d accepted %d calls", window, accepted.Load())
 		}
-	}
-}
-
-func TestProxyAnswersForItsHostsAndForwardsNothing(t *testing.T) {
-	server, transport := listen(t, simulator.Options{Service: service(t, "{latency: 0s}")})
-	proxy, err := url.Parse(server.URL)
-	testkit.Check(t, err)
-	transport.Proxy = http.ProxyURL(proxy)
-	if code, err := status(transport, "https://api.fabric.test/v1/workspaces", "me", 0); code != http.StatusOK {
-		t.Errorf("its own host: got %d, %v", code, err)
-	}
-	if _, err := status(transport, "https://other.test/v1/workspaces", "me", 0); err == nil || !strings.Contains(err.Error(), "Forbidden") {
-		t.Errorf("a tunnel to another host: got %v", err)
-	}
-	if code, _ := status(transport, "http://other.test/v1/workspaces", "me", 0); code != http.StatusForbidden {
-		t.Errorf("another host: got %d", code)
-	}
-}
-
-func TestAuthorityIsLimitedToItsHostsAndLoopback(t *testing.T) {
-	authority, err := simulator.NewAuthority([]string{"api.fabric.test"})
-	testkit.Check(t, err)
-	block, rest := pem.Decode(authority.PEM)
-	root, err := x509.ParseCertificate(block.Bytes)
-	testkit.Check(t, err)
-	if got := fmt.Sprint(root.PermittedDNSDomainsCritical, root.PermittedDNSDomains, root.PermittedIPRanges, len(rest)); got != "true [api.fabric.test localhost] [127.0.0.0/8 ::1/128] 0" {
-		t.Errorf("got %s", got)
 	}
 }
 
@@ -193,10 +165,10 @@ func (zeros) Read(p []byte) (int, error) {
 }
 
 func TestSlowClientsAndHugeBodiesLeaveItAnswering(t *testing.T) {
-	server, transport := listen(t, simulator.Options{Service: service(t, "{latency: 0s}")})
+	listener, transport := listen(t, simulator.Options{Service: service(t, "{latency: 0s}")})
 	const post = "POST /v1/workspaces HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer me\r\nContent-Length: %d\r\n\r\n"
 	dial := func(text string) net.Conn {
-		conn, err := net.Dial("tcp", strings.TrimPrefix(server.URL, "http://"))
+		conn, err := net.Dial("tcp", strings.TrimPrefix(listener.URL, "http://"))
 		testkit.Check(t, err)
 		t.Cleanup(func() { _ = conn.Close() })
 		_, err = io.WriteString(conn, text)
@@ -214,7 +186,7 @@ func TestSlowClientsAndHugeBodiesLeaveItAnswering(t *testing.T) {
 	if _, err := io.ReadFull(dial(fmt.Sprintf(post, simulator.MaxBody+1)), answer); string(answer) != "HTTP/1.1 413" {
 		t.Errorf("got %q, %v", answer, err)
 	}
-	if code, err := status(transport, server.SecureURL()+"/v1/workspaces", "me", 0); code != http.StatusOK || heap() > 64<<20 {
+	if code, err := status(transport, listener.SecureURL()+"/v1/workspaces", "me", 0); code != http.StatusOK || heap() > 64<<20 {
 		t.Errorf("got %d, %v, with %d MiB on the heap", code, err, heap()>>20)
 	}
 }

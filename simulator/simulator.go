@@ -18,6 +18,7 @@ import (
 	"tensile/internal/input"
 	"tensile/model"
 	"tensile/model/quota"
+	"tensile/simulator/server"
 	"tensile/simulator/tenant"
 	"tensile/trace"
 )
@@ -52,13 +53,12 @@ type Simulator struct {
 	catalog *fabric.Catalog
 	tenant  *tenant.Tenant
 	results *lru.Cache[model.Task, []byte]
+	log     *server.Log // nil without a sink
 
 	mu       sync.Mutex
 	model    *model.Model
 	accounts *simplelru.LRU[fabric.Identity, *quota.Account]
 	requests uint64
-
-	recording sync.Mutex
 }
 
 // New returns a simulator in which no quota has been spent.
@@ -68,7 +68,10 @@ func New(options Options) *Simulator {
 	}
 	s := &Simulator{options: options, catalog: options.Service.Catalog(), tenant: tenant.New(options.Tenant)}
 	s.model = model.New(&s.options.Service, options.Seed)
-	// Both sizes are positive.
+	if options.Sink != nil {
+		s.log = server.NewLog(options.Sink)
+	}
+	// Both sizes are positive, so neither call fails.
 	s.accounts, _ = simplelru.NewLRU[fabric.Identity, *quota.Account](MaxIdentities, nil)
 	s.results, _ = lru.New[model.Task, []byte](MaxResults)
 	return s
@@ -117,7 +120,7 @@ func (x *exchange) isPlanned() bool { return x.r.Header[HeaderAssume] != nil }
 func (s *Simulator) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header()[fabric.HeaderRequestID] = []string{tenant.NewID()}
 	x := &exchange{w: w, r: r, options: &s.options}
-	if s.options.Sink != nil {
+	if s.log != nil {
 		defer s.record(x)
 	}
 	fault := s.admit(x)

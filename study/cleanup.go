@@ -83,9 +83,9 @@ func signInAgain(ctx context.Context, folder *trace.Folder, journal *live.Journa
 	}
 	var signers []live.Signer
 	for _, e := range journal.Left() {
-		signer := live.Signer{Name: e.Identity, Identity: identities[e.Identity], Op: fabric.NewOperation("", e.Method, e.Path)}
+		signer := live.Signer{Name: e.Identity, Identity: liveIdentity(identities[e.Identity]), Op: fabric.NewOperation("", e.Method, e.Path)}
 		if auth != "" {
-			signer.Identity = live.FromEnvironment(auth, plans.Identity{})
+			signer.Identity = live.FromEnvironment(live.Auth(auth), live.Identity{})
 		}
 		signers = append(signers, signer)
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -20,6 +19,7 @@ import (
 	"tensile/model"
 	"tensile/plans"
 	"tensile/simulator"
+	"tensile/simulator/server"
 	"tensile/trace"
 )
 
@@ -113,7 +113,7 @@ func (s *subject) link(ctx context.Context, o *TargetOptions) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	outlook, err := live.Foresee(s.Program)
+	outlook, err := foresee(s.Program)
 	if err != nil {
 		return nil, err
 	}
@@ -143,22 +143,14 @@ func (s *subject) link(ctx context.Context, o *TargetOptions) (*link, error) {
 }
 
 func (s *subject) signIn(ctx context.Context, l *link, auth plans.Auth) error {
-	s.Identities = maps.Clone(s.Identities)
-	if s.Identities == nil {
-		s.Identities = map[string]plans.Identity{}
-	}
-	for _, p := range s.Processes {
-		if identity := s.Identities[p.Who.Name]; identity.Auth == "" && auth != "" {
-			s.Identities[p.Who.Name] = live.FromEnvironment(auth, identity)
-		}
-	}
-	tokens, err := live.SignIn(ctx, live.Signers(s.Program), l.target.TLS)
+	applyAuth(s.Program, auth)
+	tokens, err := live.SignIn(ctx, signersOf(s.Program), l.target.TLS)
 	if err != nil {
 		return err
 	}
 	l.target.Token, l.close = tokens.Token, tokens.Close
 	l.guard.Lapse = tokens.Lapse
-	l.notice.Principals, l.notice.Same = tokens.Principals, tokens.Merge(s.Program)
+	l.notice.Principals, l.notice.Same = tokens.Principals, tokens.Merge(sendersOf(s.Program))
 	s.survey = analysis.NewSurvey(s.Program, s.seed)
 	return nil
 }
@@ -263,17 +255,17 @@ func (s *subject) simulated(service model.Service, realTime bool) (*link, error)
 		l.began = l.began.Truncate(time.Second) // since Date has no fractions
 	}
 	l.simulator = simulator.New(simulator.Options{Service: service, Seed: s.seed, Began: l.began, Stateless: true, Virtual: l.virtual})
-	server, err := simulator.Listen("127.0.0.1:0", l.simulator, nil)
+	listener, err := server.Listen("127.0.0.1:0", l.simulator, nil)
 	if err != nil {
 		return nil, err
 	}
-	if l.wire, err = attack.NewWire(s.Program, attack.Target{URL: server.URL, PowerBIURL: server.URL, Run: runID(l.began)}); err != nil {
-		server.Close()
+	if l.wire, err = attack.NewWire(s.Program, attack.Target{URL: listener.URL, PowerBIURL: listener.URL, Run: runID(l.began)}); err != nil {
+		listener.Close()
 		return nil, err
 	}
 	l.close = func() {
 		l.wire.Close()
-		server.Close()
+		listener.Close()
 	}
 	return l, nil
 }

@@ -7,7 +7,6 @@ import (
 
 	"tensile/analysis"
 	"tensile/attack/engine"
-	"tensile/attack/live"
 	"tensile/trace"
 )
 
@@ -71,7 +70,7 @@ func DryRun(ctx context.Context, name string, setup Setup) (*analysis.DryRun, er
 		return nil, err
 	}
 	defer link.close()
-	outlook, err := live.Foresee(s.Program)
+	outlook, err := foresee(s.Program)
 	if err != nil {
 		return nil, err
 	}

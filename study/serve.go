@@ -21,6 +21,7 @@ import (
 	"tensile/model"
 	"tensile/plans"
 	"tensile/simulator"
+	"tensile/simulator/server"
 	"tensile/simulator/tenant"
 	"tensile/trace"
 	"tensile/trace/recording"
@@ -96,20 +97,20 @@ func Serve(setup Setup, options ServeOptions) (Result, error) {
 	if err = cmp.Or(err, options.check()); err != nil {
 		return Result{}, err
 	}
-	var authority *simulator.Authority
+	var authority *server.Authority
 	if options.TLS || options.IsCommand {
-		if authority, err = simulator.NewAuthority(options.Hosts); err != nil {
+		if authority, err = server.NewAuthority(options.Hosts); err != nil {
 			return Result{}, err
 		}
 	}
 	log := &serveLog{}
 	log.mu.Lock() // until it has a file
 	sim := simulator.New(simulator.Options{Service: service, Seed: setup.Seed, Tenant: options.Tenant, Speed: options.Speed, Sink: log})
-	server, err := simulator.Listen(options.Listen, sim, authority)
+	listener, err := server.Listen(options.Listen, sim, authority)
 	if err != nil {
 		return Result{}, err
 	}
-	defer server.Close()
+	defer listener.Close()
 	folder, file, err := setup.beginTraffic("serve", "serve", trace.FromSimulator, &plans.Plan{Service: service})
 	if err != nil {
 		return Result{}, err
@@ -117,7 +118,7 @@ func Serve(setup Setup, options ServeOptions) (Result, error) {
 	defer file.Close()
 	log.writer = trace.NewWriter(file, folder.Began)
 	log.mu.Unlock()
-	address, err := addressOf(server, authority, folder, options.TLS)
+	address, err := addressOf(listener, authority, folder, options.TLS)
 	if address.Counts = log.counts; err != nil {
 		return Result{}, err
 	}
@@ -127,7 +128,7 @@ func Serve(setup Setup, options ServeOptions) (Result, error) {
 	if _, ran := errors.AsType[*exec.ExitError](clientErr); clientErr != nil && !ran {
 		return Result{}, clientErr
 	}
-	server.Shutdown()
+	listener.Shutdown()
 	served, err := judgeServed(folder, service, sim.Capacities(), log, options.Speed)
 	if err != nil {
 		return Result{}, err
@@ -136,15 +137,15 @@ func Serve(setup Setup, options ServeOptions) (Result, error) {
 	return conclude(folder, served)
 }
 
-func addressOf(server *simulator.Server, authority *simulator.Authority, folder *trace.Folder, secure bool) (a Address, err error) {
+func addressOf(listener *server.Server, authority *server.Authority, folder *trace.Folder, secure bool) (a Address, err error) {
 	const caFile = "ca.pem"
-	if a.URL = server.URL; secure {
-		a.URL = server.SecureURL()
+	if a.URL = listener.URL; secure {
+		a.URL = listener.SecureURL()
 	}
 	if authority == nil {
 		return a, nil
 	}
-	a.Proxy = server.URL
+	a.Proxy = listener.URL
 	a.CAFile, err = filepath.Abs(folder.Path(caFile))
 	return a, cmp.Or(err, folder.Write(caFile, authority.PEM))
 }

@@ -3,17 +3,13 @@ package live
 import (
 	"context"
 	"fmt"
-	"maps"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
 	"tensile/attack"
 	"tensile/attack/engine"
 	"tensile/fabric"
-	"tensile/plans"
-	"tensile/plans/document"
 	"tensile/trace"
 )
 
@@ -43,7 +39,7 @@ func (j *Journal) Clean(ctx context.Context, target attack.Target, tell func(Wai
 			return nil
 		}
 		c.progressed = false
-		if err := c.play(ctx, chores, target); err != nil {
+		if err := c.send(ctx, chores, target); err != nil {
 			return err
 		}
 		if c.progressed {
@@ -84,10 +80,11 @@ type cleaner struct {
 	tell  func(Wait)
 	tried map[*Entry]tried
 
-	chores     map[*plans.Step]*chore
-	latest     *chore // whose response was the last to come
-	progressed bool   // the round has changed what comes next
-	failed     int    // attempts in a row
+	chores     []*chore       // of the current round
+	script     *attack.Script // that sends them
+	latest     *chore         // whose response was the last to come
+	progressed bool           // the round has changed what comes next
+	failed     int            // attempts in a row
 }
 
 // tried is what a cleanup has learnt of an entry.
@@ -146,32 +143,19 @@ func (c *cleaner) waitsFor(deadline time.Time) Wait {
 	return unanswered
 }
 
-// play sends the calls of a round, those of each identity in order.
-func (c *cleaner) play(ctx context.Context, chores []*chore, target attack.Target) error {
-	byIdentity := map[string][]*chore{}
-	for _, ch := range chores {
-		byIdentity[ch.identity] = append(byIdentity[ch.identity], ch)
+// send sends the calls of a round, those of each identity in order.
+func (c *cleaner) send(ctx context.Context, chores []*chore, target attack.Target) error {
+	calls := make([]attack.ScriptedCall, len(chores))
+	for i, ch := range chores {
+		calls[i] = attack.ScriptedCall{Identity: ch.identity, Request: ch.call}
 	}
-	plan := new(plans.Plan)
-	c.chores = map[*plans.Step]*chore{}
-	for _, name := range slices.Sorted(maps.Keys(byIdentity)) {
-		steps := make([]plans.Step, len(byIdentity[name]))
-		for i, ch := range byIdentity[name] {
-			steps[i].Call = document.String(ch.call)
-			c.chores[&steps[i]] = ch
-		}
-		plan.Flows = append(plan.Flows, plans.Flow{Name: name, Identity: document.String(name), Steps: steps})
-	}
-	program, err := plan.Compile()
-	var wire *attack.Wire
-	if err == nil {
-		wire, err = attack.NewWire(program, target)
-	}
+	script, err := attack.NewScript(calls)
 	if err != nil {
 		return err
 	}
-	defer wire.Close()
-	return attack.RealTime(ctx, engine.New(program, 1, c), wire, time.Now(), nil)
+	c.chores = chores
+	c.script = script
+	return script.Send(ctx, target, c)
 }
 
 // Permit lets every request go, since each undoes something.
@@ -179,7 +163,7 @@ func (*cleaner) Permit(*engine.Call, *attack.Request) error { return nil }
 
 // Observe keeps the response for Add, which the engine calls next.
 func (c *cleaner) Observe(call *engine.Call, r *attack.Request, response *attack.Response) error {
-	ch := c.chores[call.Action.Step]
+	ch := c.chores[c.script.Index(call)]
 	c.latest = ch
 	ch.principal = Principal(r.Principal())
 	ch.isNotFound = fabric.IsNotFound(call.Op, response.Status, response.Body)

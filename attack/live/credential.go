@@ -21,21 +21,43 @@ import (
 	"tensile/fabric"
 	"tensile/internal/input"
 	"tensile/internal/words"
-	"tensile/plans"
 )
+
+// Auth is a way to sign in.
+type Auth string
+
+// The ways to sign in, by the names that plans and the --auth flag use.
+const (
+	AzureCLI         Auth = "azure-cli"
+	ServicePrincipal Auth = "service-principal"
+	WorkloadIdentity Auth = "workload-identity"
+	ManagedIdentity  Auth = "managed-identity"
+	Token            Auth = "token"
+)
+
+// An Identity says how someone signs in. It names where a secret is kept, and never holds one.
+type Identity struct {
+	Auth            Auth
+	Tenant          string
+	ClientID        string
+	SecretEnv       string // the variable with the client secret, or the certificate's password
+	SecretFile      string // a file with the same
+	CertificateFile string // PEM or PKCS#12, with the key
+	TokenEnv        string // the variable with an access token
+}
 
 // FromEnvironment returns the identity that --auth stands for. What the plan does not say of it comes
 // from the variables that Azure's own tools read.
-func FromEnvironment(auth plans.Auth, stated plans.Identity) plans.Identity {
-	identity := plans.Identity{Auth: auth, Tenant: stated.Tenant, ClientID: stated.ClientID}
+func FromEnvironment(auth Auth, stated Identity) Identity {
+	identity := Identity{Auth: auth, Tenant: stated.Tenant, ClientID: stated.ClientID}
 	switch auth {
-	case plans.ServicePrincipal:
+	case ServicePrincipal:
 		identity.Tenant = cmp.Or(stated.Tenant, os.Getenv("AZURE_TENANT_ID"))
 		identity.ClientID = cmp.Or(stated.ClientID, os.Getenv("AZURE_CLIENT_ID"))
 		identity.SecretEnv = "AZURE_CLIENT_SECRET"
-	case plans.ManagedIdentity:
+	case ManagedIdentity:
 		identity.ClientID = cmp.Or(stated.ClientID, os.Getenv("AZURE_CLIENT_ID"))
-	case plans.Token:
+	case Token:
 		identity.TokenEnv = "FABRIC_TOKEN"
 	default:
 	}
@@ -49,7 +71,7 @@ type credential struct {
 }
 
 // newCredential builds just the one that the identity names. A chain of guesses could sign in as someone else.
-func newCredential(identity plans.Identity, trust *tls.Config) (c credential, err error) {
+func newCredential(identity Identity, trust *tls.Config) (c credential, err error) {
 	options := azcore.ClientOptions{Transport: &http.Client{
 		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: trust},
 		// A redirect would carry the secret to wherever it points.
@@ -60,21 +82,21 @@ func newCredential(identity plans.Identity, trust *tls.Config) (c credential, er
 		return c, err
 	}
 	switch identity.Auth {
-	case plans.AzureCLI:
+	case AzureCLI:
 		c.TokenCredential, err = azidentity.NewAzureCLICredential(&azidentity.AzureCLICredentialOptions{TenantID: identity.Tenant})
-	case plans.ServicePrincipal:
+	case ServicePrincipal:
 		c.TokenCredential, err = servicePrincipal(identity, c.secret, options, isOwnAuthority)
-	case plans.WorkloadIdentity:
+	case WorkloadIdentity:
 		c.TokenCredential, err = azidentity.NewWorkloadIdentityCredential(&azidentity.WorkloadIdentityCredentialOptions{
 			ClientOptions: options, TenantID: identity.Tenant, ClientID: identity.ClientID, DisableInstanceDiscovery: isOwnAuthority,
 		})
-	case plans.ManagedIdentity:
+	case ManagedIdentity:
 		managed := &azidentity.ManagedIdentityCredentialOptions{}
 		if identity.ClientID != "" {
 			managed.ID = azidentity.ClientID(identity.ClientID)
 		}
 		c.TokenCredential, err = azidentity.NewManagedIdentityCredential(managed)
-	case plans.Token:
+	case Token:
 		c.secret = strings.TrimSpace(strings.TrimPrefix(c.secret, "Bearer "))
 		if c.TokenCredential = fixedToken(c.secret); identity.TokenEnv == "" {
 			err = input.Errorf("it needs token_env, the environment variable that holds the token")
@@ -87,7 +109,7 @@ func newCredential(identity plans.Identity, trust *tls.Config) (c credential, er
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w{0,63}$`)
 
-func secretOf(identity plans.Identity) (string, error) {
+func secretOf(identity Identity) (string, error) {
 	if identity.SecretFile != "" {
 		text, err := input.ReadFile(identity.SecretFile, maxCredentialFile)
 		return strings.TrimSpace(string(text)), err
@@ -103,7 +125,7 @@ func secretOf(identity plans.Identity) (string, error) {
 	return secret, nil
 }
 
-func servicePrincipal(identity plans.Identity, secret string, options azcore.ClientOptions, isOwnAuthority bool) (azcore.TokenCredential, error) {
+func servicePrincipal(identity Identity, secret string, options azcore.ClientOptions, isOwnAuthority bool) (azcore.TokenCredential, error) {
 	switch {
 	case identity.Tenant == "" || identity.ClientID == "":
 		return nil, input.Errorf("a service principal needs tenant and client_id, which --auth takes from AZURE_TENANT_ID and AZURE_CLIENT_ID")

@@ -76,7 +76,8 @@ func (g *Guard) keepTimeToClean(things int) error {
 
 // Permit judges a request as it leaves.
 func (g *Guard) Permit(c *engine.Call, r *attack.Request) error {
-	if err := g.permit(c.Action, r, c.Op == c.Action.Op); err != nil {
+	intent := attack.IntentOf(c.Action)
+	if err := g.permit(intent, r, c.Op == intent.Op); err != nil {
 		return err
 	}
 	g.calls++
@@ -96,13 +97,14 @@ func (g *Guard) Permit(c *engine.Call, r *attack.Request) error {
 		return nil
 	}
 	op := fabric.Builtin().Route(r.Method, r.Target)
-	if creates, _ := mayCreate(op, r, c.Action.Stated); !creates {
+	creates, lasts := mayCreate(op, r, intent.Stated)
+	if !creates {
 		return nil
 	}
 	if err := g.keepTimeToClean(g.watcher.left + 1); err != nil {
 		return err
 	}
-	return g.watcher.sending(c, r, op, g.Allows(Lasting))
+	return g.watcher.sending(c, r, op, lasts, g.Allows(Lasting))
 }
 
 // loads reports whether the request is the one that spends its step's cost.

@@ -87,8 +87,7 @@ func TestNoSpellingOfAPathPassesAGuard(t *testing.T) {
 			s.rules, s.requests = nil, nil
 			s.on("/first", always, reply(http.StatusOK, fmt.Sprintf(`{"value": %q}`, value)))
 			bounds := allowing(slices.DeleteFunc([]Permission{Write, Compute, Admin}, func(p Permission) bool { return p == needs[i] })...)
-			outlook, err := Foresee(compile(t, steps))
-			testkit.Check(t, err)
+			outlook := foresee(t, steps)
 			if !strings.Contains(with, "$earlier") && outlook.Check(&bounds) == nil {
 				t.Fatalf("%s passes the check before the run without --allow %s", steps, needs[i])
 			}
@@ -116,8 +115,7 @@ func TestRefusalNamesTheWayOn(t *testing.T) {
 		{"call: create-item, body: {type: Eventhouse}", allowing(Write), "may use compute"},
 		{"call: 'GET /v1/{area}/workspaces', with: {area: admin}", allowing(Write), "admin-list-workspaces acts as a tenant administrator"},
 	} {
-		outlook, err := Foresee(compile(t, "{"+c.step+"}"))
-		testkit.Check(t, err)
+		outlook := foresee(t, "{"+c.step+"}")
 		if err := outlook.Check(&c.bounds); (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s with %v: got %v, want %q", c.step, c.bounds.Allow, err, c.want)
 		}
@@ -153,10 +151,20 @@ func TestTargetAddsNoPartOfTheAPIsPath(t *testing.T) {
 	}
 }
 
+func TestWaysToSignInHaveTheNamesThatPlansUse(t *testing.T) {
+	var names []string
+	for _, auth := range []Auth{AzureCLI, ServicePrincipal, WorkloadIdentity, ManagedIdentity, Token} {
+		names = append(names, string(auth))
+	}
+	if want := plans.Auth("").Choices(); !slices.Equal(names, want) {
+		t.Errorf("got %q, want %q", names, want)
+	}
+}
+
 func TestManagedIdentityTakesItsClientFromTheEnvironment(t *testing.T) {
 	t.Setenv("AZURE_CLIENT_ID", "from-environment")
 	for stated, want := range map[string]string{"": "from-environment", "from-plan": "from-plan"} {
-		if got := FromEnvironment(plans.ManagedIdentity, plans.Identity{ClientID: stated}).ClientID; got != want {
+		if got := FromEnvironment(ManagedIdentity, Identity{ClientID: stated}).ClientID; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

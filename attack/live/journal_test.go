@@ -39,8 +39,7 @@ func TestEveryCreationIsDeletedOrAnnouncedAsLasting(t *testing.T) {
 			s := newStage(t)
 			target := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(strings.Replace(op.Path, "/v1/workspaces/{workspaceId}", workspace, 1), guid)
 			step := fmt.Sprintf("{call: '%s %s', cu_seconds: 1, body: {displayName: x, name: x, type: Notebook}}", op.Method, target)
-			outlook, err := Foresee(compile(t, step))
-			testkit.Check(t, err)
+			outlook := foresee(t, step)
 			s.run(step)
 			if slices.Contains(outlook.Lasting, op.Name) {
 				lasting++

@@ -136,6 +136,14 @@ func compile(t testkit.Failer, steps string) *plans.Program {
 	return program
 }
 
+// foresee judges the first request of each step.
+func foresee(t testkit.Failer, steps string) *Outlook {
+	t.Helper()
+	requests, err := attack.FirstRequests(compile(t, steps))
+	testkit.Check(t, err)
+	return Foresee(requests)
+}
+
 func allowing(allow ...Permission) Bounds {
 	return Bounds{Allow: allow, MaxCalls: 1000, MaxDuration: time.Hour, MaxCUSeconds: 1e6}
 }

@@ -6,8 +6,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -18,7 +16,6 @@ import (
 	"tensile/fabric"
 	"tensile/internal/input"
 	"tensile/internal/words"
-	"tensile/plans"
 )
 
 // Tokens keeps a valid token for each identity of a plan. They are renewed in the background, so
@@ -45,28 +42,9 @@ const isFixed = "it is a fixed token"
 // A Signer is an identity that is to call an operation.
 type Signer struct {
 	Name string
-	plans.Identity
+	Identity
 	At input.Place // where it is described
 	Op *fabric.Operation
-}
-
-// Signers lists who calls which API in a program.
-func Signers(program *plans.Program) []Signer {
-	apis := make([]map[string]*fabric.Operation, len(program.Flows))
-	for flow, a := range program.Calls() {
-		if apis[flow] == nil {
-			apis[flow] = map[string]*fabric.Operation{}
-		}
-		apis[flow][scopeOf(a.Op)] = a.Op
-	}
-	var signers []Signer
-	for _, p := range program.Processes {
-		for _, scope := range slices.Sorted(maps.Keys(apis[p.Index])) {
-			name := p.Who.Name
-			signers = append(signers, Signer{name, program.Identities[name], program.Node.At("identities", name), apis[p.Index][scope]})
-		}
-	}
-	return signers
 }
 
 func scopeOf(op *fabric.Operation) string {
@@ -111,7 +89,7 @@ func (t *Tokens) add(ctx, renewing context.Context, signer Signer, trust *tls.Co
 	}
 	t.Principals[h.name] = fabric.ReadToken(token.Token)
 	t.held[h] = new(atomic.Pointer[grant])
-	if signer.Auth == plans.Token {
+	if signer.Auth == Token {
 		t.held[h].Store(&grant{token, isFixed})
 		return nil
 	}
@@ -184,24 +162,27 @@ func (t *Tokens) Token(who fabric.Identity, op *fabric.Operation) (string, error
 // Close ends the renewals.
 func (t *Tokens) Close() { t.stop() }
 
-// Merge gives the processes of each principal one identity, in its real tenant, as Fabric does. It
-// returns the names that turned out to be another's, with that other.
-func (t *Tokens) Merge(program *plans.Program) map[string]string {
-	first, same := map[fabric.Identity]string{}, map[string]string{}
-	for _, p := range program.Processes {
-		claims, signedIn := t.Principals[p.Who.Name]
+// Merge gives the senders that are one principal one name, in its real tenant, since Fabric gives
+// them one quota. It returns each name that was replaced, with its replacement.
+func (t *Tokens) Merge(senders []*fabric.Identity) map[string]string {
+	firstName := map[fabric.Identity]string{} // by principal
+	same := map[string]string{}
+	for _, who := range senders {
+		claims, signedIn := t.Principals[who.Name]
 		if !signedIn {
 			continue
 		}
-		name := cmp.Or(first[claims.Identity], p.Who.Name)
-		if first[claims.Identity] = name; name != p.Who.Name {
-			same[p.Who.Name] = name
+		name := cmp.Or(firstName[claims.Identity], who.Name)
+		firstName[claims.Identity] = name
+		if name != who.Name {
+			same[who.Name] = name
 			for _, scope := range []string{fabric.TokenScope, fabric.PowerBITokenScope} {
-				t.held[holder{name, scope}] = cmp.Or(t.held[holder{name, scope}], t.held[holder{p.Who.Name, scope}])
+				t.held[holder{name, scope}] = cmp.Or(t.held[holder{name, scope}], t.held[holder{who.Name, scope}])
 			}
 		}
-		if p.Who.Name = name; !claims.Opaque {
-			p.Who.Tenant = claims.Tenant
+		who.Name = name
+		if !claims.Opaque {
+			who.Tenant = claims.Tenant
 		}
 	}
 	return same

@@ -39,8 +39,8 @@ func mayCreate(op *fabric.Operation, r *attack.Request, stated fabric.Effect) (c
 }
 
 // sending records a request that may create something. With an error, the request must not be sent.
-func (w *watcher) sending(c *engine.Call, r *attack.Request, op *fabric.Operation, mayLast bool) error {
-	_, lasts := mayCreate(op, r, c.Action.Stated)
+// lasts says that the thing cannot be deleted, and mayLast that the user has agreed to that.
+func (w *watcher) sending(c *engine.Call, r *attack.Request, op *fabric.Operation, lasts, mayLast bool) error {
 	path, _ := fabric.SplitTarget(r.Target)
 	if w.lasting[path] && (op == nil || op.Creates.DeletedBy == nil) {
 		return nil // one entry tells of them all

@@ -1,0 +1,93 @@
+package server
+
+import (
+	"cmp"
+	"net/http"
+	"sync"
+	"time"
+
+	"tensile/fabric"
+	"tensile/internal/words"
+	"tensile/trace"
+)
+
+// A Request is one that a handler has finished with.
+type Request struct {
+	Seq      uint64
+	Who      fabric.Identity   // zero if it had no token
+	Op       *fabric.Operation // nil if it matched no route
+	Method   string
+	Target   string        // the path and query, as they came
+	Arrived  time.Duration // since the run began
+	Latency  time.Duration
+	BodySize int64
+
+	Status       int // 0 if no response was sent
+	Verdict      fabric.Verdict
+	State        fabric.State // of the task that it started or polled
+	Task         string       // the id of the task that it started
+	Rows         int
+	RequestID    string
+	ResponseSize int64
+}
+
+// A Log records requests as the attempts of one client. Which of them are retries is left for a
+// reader of the trace to work out. It is safe for concurrent use.
+type Log struct {
+	mu   sync.Mutex
+	sink trace.Sink
+}
+
+// NewLog returns a log that gives the sink one attempt at a time.
+func NewLog(sink trace.Sink) *Log { return &Log{sink: sink} }
+
+// unrouted stands for every request that is for no operation.
+var unrouted = fabric.NewOperation("unknown route", http.MethodGet, "/")
+
+// The client chooses the method and the URL, so only this much of each is kept.
+const (
+	maxMethod = 16
+	maxURL    = 1000
+)
+
+// Add records a request, without any secret in its URL.
+func (l *Log) Add(r *Request) {
+	// One allocation holds the attempt and what it points to.
+	var record struct {
+		attempt  trace.Attempt
+		sender   trace.Sender
+		exchange trace.Exchange
+	}
+	record.sender = trace.Sender{
+		Flow: "client",
+		Copy: 1,
+		Who:  cmp.Or(r.Who, fabric.Identity{Name: "anonymous"}),
+	}
+	url := trace.Redact(r.Target)
+	record.exchange = trace.Exchange{
+		Method:    words.Clip(r.Method, maxMethod),
+		URL:       url[:min(len(url), maxURL)],
+		BytesOut:  uint64(r.BodySize),
+		BytesIn:   uint64(r.ResponseSize),
+		RequestID: r.RequestID,
+		Task:      r.Task,
+	}
+	op := cmp.Or(r.Op, unrouted)
+	record.attempt = trace.Attempt{
+		Seq:     r.Seq,
+		Sender:  &record.sender,
+		Op:      op,
+		Origin:  op,
+		Due:     r.Arrived,
+		Sent:    r.Arrived,
+		Latency: r.Latency,
+		Status:  r.Status,
+		Verdict: r.Verdict,
+		State:   r.State,
+		Rows:    r.Rows,
+		HTTP:    &record.exchange,
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.sink.Add(&record.attempt)
+}
