@@ -267,7 +267,7 @@ func (l *limitGauges) close() LimitUse {
 	}
 	slices.SortStableFunc(l.gauges, func(a, b *gauge) int { return cmp.Or(cmp.Compare(b.peak, a.peak), cmp.Compare(b.refused, a.refused)) })
 	if busiest := l.gauges[0]; l.limit != nil {
-		use.Provenance, use.Busiest, use.Peak, use.PeakPercent = l.limit.Provenance, busiest.Owner, busiest.peak, percent(busiest.peak, l.limit.Calls)
+		use.Provenance, use.Busiest, use.Peak, use.PeakPercent = l.limit.Provenance, busiest.Owner, busiest.peak, Percent(busiest.peak, l.limit.Calls)
 	}
 	return use
 }
@@ -286,7 +286,7 @@ func (r *quotaReplay) nearWindows(uses []LimitUse) []Window {
 	for _, use := range uses {
 		gauges := r.limit(use.Name, use.Limit).gauges
 		for _, g := range gauges[:min(len(gauges), mostIdentities)] {
-			if len(g.windows) > 0 && len(windows) < mostPanels && (g.refused > 0 || percent(g.peak, g.Calls) >= threshold) {
+			if len(g.windows) > 0 && len(windows) < mostPanels && (g.refused > 0 || Percent(g.peak, g.Calls) >= threshold) {
 				windows = append(windows, Window{use.Name, g.Limit, g.Owner, len(gauges), g.windows})
 			}
 		}

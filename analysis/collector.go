@@ -56,7 +56,7 @@ func NewCollector(rules quota.Rules, senders []*trace.Sender) *Collector {
 	for _, sender := range senders {
 		flows[sender.Flow] = true
 	}
-	c.oneLane = len(flows) > maxLanes
+	c.oneLane = len(flows) > MaxLanes
 	for _, sender := range senders {
 		c.enrol(sender)
 	}
@@ -278,9 +278,9 @@ func completed(succeeded, planned int, cutShort bool) float64 {
 	case planned == 0 && !cutShort:
 		return 100
 	case succeeded < planned:
-		return min(percent(succeeded, planned), nearlyAll)
+		return min(Percent(succeeded, planned), nearlyAll)
 	}
-	return percent(succeeded, planned)
+	return Percent(succeeded, planned)
 }
 
 // parts adds up parts by name, in the order in which the names first come.
@@ -302,7 +302,7 @@ func (p *parts) add(name string, part *Part) *Part {
 	return &p.list[i]
 }
 
-// commonest lists the keys of counts, the largest count first.
-func commonest(counts map[string]int) []string {
+// Commonest lists the keys of counts, the largest count first.
+func Commonest(counts map[string]int) []string {
 	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) })
 }

@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"tensile/fabric"
 	"tensile/internal/agenda"
 	"tensile/internal/input"
-	"tensile/internal/words"
 	"tensile/trace"
 	"tensile/trace/recording"
 )
@@ -275,32 +273,5 @@ func (w *watcher) retries(conduct *Conduct) {
 				conduct.WithoutPause++
 			}
 		}
-	}
-}
-
-// Remedy says what a client did, and what it should do.
-func (w Waste) Remedy() string {
-	return fmt.Sprintf(map[WasteKind]string{
-		EarlyRetries:  "%s was sent again before Retry-After had passed: wait for that, plus a second",
-		RestartedList: "The paging of %s was begun again from the start after a page failed: retry that page with its token",
-		EagerPolls:    "%s was polled sooner than Retry-After asked: poll when it says",
-		RepeatedReads: "%s read the same thing again, with no write in between: cache it",
-		SingleReads:   "%s read things one at a time: use " + w.Instead,
-	}[w.Kind], w.Operation)
-}
-
-// sayWaste names the worst of each kind.
-func (h *Head) sayWaste(c *Conduct) {
-	said := map[WasteKind]bool{}
-	for _, w := range c.Waste {
-		if said[w.Kind] {
-			continue
-		}
-		said[w.Kind] = true
-		text := fmt.Sprintf("%s. That saves %s", w.Remedy(), words.Count(w.Calls, "call"))
-		if all := c.Saves(w.Kind); all > w.Calls {
-			text += fmt.Sprintf(", or %s with the other operations", words.Number(all))
-		}
-		h.Say(Advice, string(w.Kind), "%s.", text)
 	}
 }

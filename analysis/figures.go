@@ -92,7 +92,7 @@ func (t *Tally) add(o *Tally) {
 	*t = Tally{
 		Calls:     Calls{t.Calls.Sent + o.Calls.Sent, t.Calls.Accepted + o.Calls.Accepted, t.Calls.Refused + o.Calls.Refused, t.Calls.Failed + o.Calls.Failed},
 		Succeeded: t.Succeeded + o.Succeeded, Polls: t.Polls + o.Polls, Retries: t.Retries + o.Retries, Delayed: t.Delayed + o.Delayed,
-		Backoff: round(t.Backoff+o.Backoff, 6), Held: round(t.Held+o.Held, 6), Queued: round(t.Queued+o.Queued, 6),
+		Backoff: Round(t.Backoff+o.Backoff, 6), Held: Round(t.Held+o.Held, 6), Queued: Round(t.Queued+o.Queued, 6),
 		LongestWait:  max(t.LongestWait, o.LongestWait),
 		Deduplicated: t.Deduplicated + o.Deduplicated,
 	}
@@ -182,13 +182,6 @@ func (f *Figures) Busiest() *LimitUse {
 // Overloaded reports whether a capacity turned any call away.
 func (f *Figures) Overloaded() bool { return f.RefusedByCode[fabric.Capacity.Code()] > 0 }
 
-func (f *Figures) floorCause() string {
-	if f.FloorLimit == "" {
-		return "the plan's own order and latency"
-	}
-	return "the limit on " + f.FloorLimit
-}
-
 // CutShort reports whether the run, or any copy of a flow, stopped with work left.
 func (f *Figures) CutShort() bool { return f.Stopped != "" }
 
@@ -198,4 +191,24 @@ func (f *Figures) Unfinished(planned int) {
 	if f.Planned < planned {
 		f.Planned, f.Stopped, f.CompletedPercent = planned, "its record ends there", completed(f.Succeeded, planned, true)
 	}
+}
+
+// A Forecast is the gist of a run, to set beside another.
+type Forecast struct {
+	Finish           Seconds `json:"finish_seconds"`
+	Floor            Seconds `json:"floor_seconds"`
+	CompletedPercent float64 `json:"completed_percent"`
+	Calls            Calls   `json:"calls"`
+	Lost             Seconds `json:"lost_seconds"`
+	PeakPercent      float64 `json:"peak_percent"` // of the busiest quota
+	BindingLimit     *string `json:"binding_limit"`
+}
+
+// Forecast returns the gist of f.
+func (f *Figures) Forecast() Forecast {
+	forecast := Forecast{Finish: f.Finish, Floor: f.Floor, CompletedPercent: f.CompletedPercent, Calls: f.Calls, Lost: f.Lost, BindingLimit: f.BindingLimit}
+	if busiest := f.Busiest(); busiest != nil {
+		forecast.PeakPercent = busiest.PeakPercent
+	}
+	return forecast
 }

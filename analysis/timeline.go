@@ -51,7 +51,7 @@ func (b *Bin) add(o *Bin) {
 // The bounds on what a chart is given.
 const (
 	MaxBins  = 120
-	maxLanes = 4
+	MaxLanes = 4
 	maxSpans = 128
 )
 
@@ -181,4 +181,12 @@ type Window struct {
 	Owner  string       `json:"identity"`
 	Owners int          `json:"identities"`
 	Spans  Spans        `json:"windows"`
+}
+
+// NoTraffic returns the timeline of a run in which nothing was sent.
+func NoTraffic() *Traffic { return &Traffic{Width: Seconds(widths[0])} }
+
+// IsDamaged reports whether a timeline that was read from a file cannot be drawn.
+func (t *Traffic) IsDamaged() bool {
+	return t == nil || t.Width <= 0 || slices.ContainsFunc(t.Capacities, CapacityTrack.IsDamaged)
 }

@@ -6,11 +6,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"tensile/report"
-	"tensile/study"
+	"tensile/study/target"
 )
 
 func cleanupCommand() *cobra.Command {
-	var options study.CleanupOptions
+	var options target.CleanupOptions
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "cleanup RUN",
@@ -18,14 +18,14 @@ func cleanupCommand() *cobra.Command {
 		Example: `  tensile cleanup tensile-runs/20270104-090000-run-publish`,
 		Args:    takes(1, 1, "a run folder"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			cleanup, err := study.Cleanup(cmd.Context(), args[0], options)
+			cleanup, err := target.Clean(cmd.Context(), args[0], options)
 			if cleanup == nil {
 				return err
 			}
 			return cmp.Or(showEither(asJSON, cleanup, (&report.Page{Findings: cleanup.Findings}).Text(terminal())), err)
 		},
 	}
-	liveFlags(cmd, &options.TargetOptions, false)
+	liveFlags(cmd, &options.Options, false)
 	authFlag(cmd, &options.Auth, "`how` to sign in, in place of the run's own way")
 	cmd.Flags().BoolVar(&options.Forget, "forget", false, "strike from the journal whatever cannot be deleted")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tensile/study"
+	"tensile/study/explain"
 )
 
 func explainCommand() *cobra.Command {
@@ -24,7 +25,7 @@ func explainCommand() *cobra.Command {
 	s.writeLimitsFlag(cmd, &write)
 	return s.reporting(cmd, func(cmd *cobra.Command, args []string) (study.Result, error) {
 		collectOften()
-		return study.Explain(cmd.Context(), args, s.Setup, write)
+		return explain.Explain(cmd.Context(), args, s.Setup, write)
 	})
 }
 

@@ -4,11 +4,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"tensile/study"
+	"tensile/study/run"
 )
 
 func predictCommand() *cobra.Command {
 	s := new(shared)
-	var options study.PredictOptions
+	var options run.PredictOptions
 	cmd := &cobra.Command{
 		Use:   "predict PLAN",
 		Short: "Say what a plan's traffic would meet, from the model alone",
@@ -21,6 +22,6 @@ func predictCommand() *cobra.Command {
 	cmd.Flags().IntVar(&options.Runs, "runs", 1, "predict `N` times with other seeds and window phases, and give the range")
 	cmd.Flags().StringVar(&options.Sweep, "sweep", "", "predict once for each value of a plan variable, as `name=a,b,c`")
 	return s.reporting(cmd, func(cmd *cobra.Command, args []string) (study.Result, error) {
-		return study.Predict(cmd.Context(), args[0], s.Setup, options)
+		return run.Predict(cmd.Context(), args[0], s.Setup, options)
 	})
 }

@@ -7,11 +7,12 @@ import (
 
 	"tensile/internal/words"
 	"tensile/study"
+	"tensile/study/explain"
 )
 
 func probeCommand() *cobra.Command {
 	s := new(shared)
-	var options study.ProbeOptions
+	var options explain.ProbeOptions
 	cmd := &cobra.Command{
 		Use:   "probe OPERATION",
 		Short: "Measure an endpoint's limit with the fewest calls",
@@ -20,11 +21,11 @@ func probeCommand() *cobra.Command {
 		Args: takes(1, 1, "an operation, such as list-folders"),
 	}
 	s.serviceFlags(cmd)
-	targetFlags(cmd, &options.TargetOptions, fmt.Sprintf("%s calls, %s", words.Number(study.ProbeCalls), words.Duration(study.ProbeDuration)))
+	targetFlags(cmd, &options.Options, fmt.Sprintf("%s calls, %s", words.Number(explain.ProbeCalls), words.Duration(explain.ProbeDuration)))
 	cmd.Flags().StringArrayVar(&options.With, "with", nil, "give a path or query parameter, as `name=value`")
 	cmd.Flags().StringVar(&options.Body, "body", "", "send the JSON in `FILE` with each call")
 	s.writeLimitsFlag(cmd, &options.Write)
 	return s.reporting(cmd, func(cmd *cobra.Command, args []string) (study.Result, error) {
-		return study.Probe(cmd.Context(), args[0], s.Setup, options)
+		return explain.Probe(cmd.Context(), args[0], s.Setup, options)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tensile/study"
+	"tensile/study/reopen"
 )
 
 func reportCommand() *cobra.Command {
@@ -18,6 +19,6 @@ func reportCommand() *cobra.Command {
   tensile report before after`,
 		Args: takes(1, math.MaxInt, "a run folder"),
 	}, func(cmd *cobra.Command, args []string) (study.Result, error) {
-		return study.Reopen(cmd.Context(), args, s.Setup)
+		return reopen.Reopen(cmd.Context(), args, s.Setup)
 	})
 }

@@ -5,11 +5,13 @@ import (
 
 	"tensile/report"
 	"tensile/study"
+	"tensile/study/run"
+	"tensile/study/target"
 )
 
 func runCommand() *cobra.Command {
 	s := &shared{png: true}
-	var options study.TargetOptions
+	var options target.Options
 	cmd := &cobra.Command{
 		Use:   "run PLAN",
 		Short: "Send a plan's traffic, and compare what happens with the model",
@@ -23,9 +25,9 @@ func runCommand() *cobra.Command {
 	isDry := cmd.Flags().Bool("dry-run", false, "list the requests, and send none")
 	return s.reporting(cmd, func(cmd *cobra.Command, args []string) (study.Result, error) {
 		if !*isDry {
-			return study.Run(cmd.Context(), args[0], s.Setup, options)
+			return run.Run(cmd.Context(), args[0], s.Setup, options)
 		}
-		list, err := study.DryRun(cmd.Context(), args[0], s.Setup)
+		list, err := run.DryRun(cmd.Context(), args[0], s.Setup)
 		if err != nil {
 			return study.Result{}, err
 		}

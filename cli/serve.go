@@ -15,11 +15,12 @@ import (
 	"tensile/internal/words"
 	"tensile/report"
 	"tensile/study"
+	"tensile/study/serve"
 )
 
 func serveCommand() *cobra.Command {
 	s := new(shared)
-	var options study.ServeOptions
+	var options serve.Options
 	cmd := &cobra.Command{
 		Use:   "serve [-- COMMAND...]",
 		Short: "Run a Fabric simulator for your own client, and judge how that behaves",
@@ -42,7 +43,7 @@ func serveCommand() *cobra.Command {
 	return s.reporting(cmd, func(cmd *cobra.Command, command []string) (study.Result, error) {
 		// With --json, stdout holds the summary alone.
 		out := map[bool]*os.File{false: os.Stdout, true: os.Stderr}[s.json]
-		options.IsCommand, options.Until = len(command) > 0, func(at study.Address) error {
+		options.IsCommand, options.Until = len(command) > 0, func(at serve.Address) error {
 			if len(command) > 0 {
 				return runClient(cmd.Context(), command, at, out)
 			}
@@ -53,11 +54,11 @@ func serveCommand() *cobra.Command {
 		if len(options.Hosts) == 0 {
 			return study.Result{}, input.Errorf("--host is empty; name one, such as %s", fabric.Host)
 		}
-		return study.Serve(s.Setup, options)
+		return serve.Serve(s.Setup, options)
 	})
 }
 
-func runClient(ctx context.Context, command []string, at study.Address, out *os.File) error {
+func runClient(ctx context.Context, command []string, at serve.Address, out *os.File) error {
 	const grace = 10 * time.Second
 	client := exec.CommandContext(ctx, command[0], command[1:]...)
 	client.Stdin, client.Stdout, client.Stderr, client.Env = os.Stdin, out, os.Stderr, append(os.Environ(), at.Environment()...)
@@ -72,7 +73,7 @@ func runClient(ctx context.Context, command []string, at study.Address, out *os.
 }
 
 // countUntil shows a running count on a terminal, until the user interrupts.
-func countUntil(ctx context.Context, at study.Address) error {
+func countUntil(ctx context.Context, at serve.Address) error {
 	for ticks := time.Tick(250 * time.Millisecond); ; {
 		select {
 		case <-ctx.Done():

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"tensile/analysis"
 	"tensile/internal/words"
 	"tensile/plans"
 	"tensile/report"
@@ -48,7 +47,7 @@ func (s *shared) reporting(cmd *cobra.Command, do func(cmd *cobra.Command, args 
 		if bar.clear(); result.Summary == nil {
 			return err
 		}
-		if err = cmp.Or(err, s.present(result)); err == nil && !result.Summary.Heading().Met() {
+		if err = cmp.Or(err, s.present(result)); err == nil && !result.Summary.Heading().Expectations.Met() {
 			return errMissed
 		}
 		return err
@@ -128,7 +127,7 @@ func show(text string) error {
 }
 
 func showJSON[T any](result T) error {
-	text, err := analysis.JSON(result)
+	text, err := study.JSON(result)
 	if err != nil {
 		return err
 	}

@@ -12,11 +12,12 @@ import (
 	"tensile/model"
 	"tensile/model/pricing"
 	"tensile/study"
+	"tensile/study/size"
 )
 
 func sizeCommand() *cobra.Command {
 	s := new(shared)
-	var options study.SizeOptions
+	var options size.Options
 	cmd := &cobra.Command{
 		Use:   "size PLAN-or-EXPORT...",
 		Short: "Find the smallest SKU that does not throttle, and what it costs",
@@ -40,11 +41,11 @@ func sizeCommand() *cobra.Command {
 	})
 	flags.Var(typed(&options.Price, fmt.Sprint(pricing.ListPrice)), "price", "the pay-as-you-go price of a CU-hour in your region, in `dollars`")
 	flags.Var(typed(&options.Delays, ""), "delayed-at-most", "allow this much `delay`: a time, or a count or percentage of interactive operations")
-	flags.StringVar(&options.Capacity, "capacity", "", "size the capacity of this `name` or id, or all of them together")
-	flags.Var(typed(&options.Kind, ""), "kind", "the `kind` of operations that show none: interactive or background")
+	flags.StringVar(&options.Exports.Capacity, "capacity", "", "size the capacity of this `name` or id, or all of them together")
+	flags.Var(typed(&options.Exports.Kind, ""), "kind", "the `kind` of operations that show none: interactive or background")
 
 	return s.reporting(cmd, func(cmd *cobra.Command, args []string) (study.Result, error) {
-		return study.Size(cmd.Context(), args, s.Setup, options)
+		return size.Size(cmd.Context(), args, s.Setup, options)
 	})
 }
 

@@ -15,12 +15,13 @@ import (
 	"tensile/plans"
 	"tensile/report"
 	"tensile/study"
+	"tensile/study/target"
 )
 
 // targetFlags gives cmd the flags that say where traffic goes, and what it may do there.
-func targetFlags(cmd *cobra.Command, o *study.TargetOptions, boundsDefault string) {
+func targetFlags(cmd *cobra.Command, o *target.Options, boundsDefault string) {
 	flags := cmd.Flags()
-	flags.StringVar(&o.Target, "target", study.Simulator, "`where` to send the traffic: simulator, fabric or a URL")
+	flags.StringVar(&o.Target, "target", target.Simulator, "`where` to send the traffic: simulator, fabric or a URL")
 	flags.StringVar(&o.Actual, "actual", "", "give the service block of `FILE` to the embedded simulator, and not to the model")
 	flags.BoolVar(&o.RealTime, "realtime", false, "run the embedded simulator on the wall clock, with calls side by side")
 	authFlag(cmd, &o.Auth, "`how` identities sign in that the plan does not describe")
@@ -36,7 +37,7 @@ func authFlag(cmd *cobra.Command, auth *plans.Auth, usage string) {
 
 // liveFlags gives cmd the flags of anything that reaches a live target. If mustConfirm is set, it
 // needs --yes where there is no terminal to ask at.
-func liveFlags(cmd *cobra.Command, o *study.TargetOptions, mustConfirm bool) {
+func liveFlags(cmd *cobra.Command, o *target.Options, mustConfirm bool) {
 	flags := cmd.Flags()
 	yes := flags.BoolP("yes", "y", false, "send live traffic without asking")
 	flags.StringVar(&o.CAFile, "ca-file", "", "trust the authorities in this PEM `FILE` too")

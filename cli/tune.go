@@ -4,11 +4,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"tensile/study"
+	"tensile/study/tune"
 )
 
 func tuneCommand() *cobra.Command {
 	s := new(shared)
-	var options study.TuneOptions
+	var options tune.Options
 	cmd := &cobra.Command{
 		Use:   "tune PLAN",
 		Short: "Find the pacing that gets through, and how close it is to the fastest possible",
@@ -24,6 +25,6 @@ func tuneCommand() *cobra.Command {
 	s.writeFlag(cmd, &options.Write, study.TunedPlan, "save the tuned plan to `FILE`, with its comments")
 	flags.BoolVar(&options.Verify, "verify", false, "run the tuned plan against the simulator")
 	return s.reporting(cmd, func(cmd *cobra.Command, args []string) (study.Result, error) {
-		return study.Tune(cmd.Context(), args[0], s.Setup, options)
+		return tune.Tune(cmd.Context(), args[0], s.Setup, options)
 	})
 }

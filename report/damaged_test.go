@@ -13,6 +13,7 @@ import (
 	"tensile/internal/input"
 	"tensile/internal/testkit"
 	"tensile/study"
+	"tensile/study/reopen"
 	"tensile/trace"
 )
 
@@ -45,7 +46,7 @@ func reopens(t *testing.T, text string, dirs ...string) {
 	if len(dirs) > 1 {
 		setup.Out = t.TempDir()
 	}
-	result, err := study.Reopen(t.Context(), dirs, setup)
+	result, err := reopen.Reopen(t.Context(), dirs, setup)
 	if err == nil && New(result.Summary).Text(Terminal{}) == "\n" {
 		err = fmt.Errorf("the report is empty for %s", text)
 	}

@@ -8,9 +8,11 @@ import (
 	"tensile/analysis"
 	"tensile/analysis/infer"
 	"tensile/internal/words"
+	"tensile/study/explain"
+	"tensile/study/finding"
 )
 
-func (p *Page) addExplanation(x *analysis.Explanation) {
+func (p *Page) addExplanation(x *explain.Summary) {
 	if x.Figures == nil {
 		return
 	}
@@ -18,7 +20,7 @@ func (p *Page) addExplanation(x *analysis.Explanation) {
 	p.tile("Refused", words.Number(x.Calls.Refused), x.Source.Label())
 	p.tile("Lost to waiting", x.Lost.String(), "after refusals")
 	p.tile("Foreseen", words.Number(x.Backtest.Caught), fmt.Sprintf("%s missed, %s imagined", words.Number(x.Backtest.Missed), words.Number(x.Backtest.FalseAlarms)))
-	p.addTraffic(&x.Head, x.Figures, 0)
+	p.addTraffic(x.Source, x.Charts, x.Figures, 0)
 	p.addInferred(x.Limits)
 	p.addWaste(x.Waste)
 	refusals := p.table("The first refusals", "Time (UTC)", "Operation", "Identity", "Code", "Limit", "Retry-After")
@@ -40,7 +42,7 @@ func (p *Page) addInferred(limits []analysis.Inferred) {
 	shapes := p.table("Back-test of each window shape", "Limit", "Shape", "Caught", "Missed", "Imagined")
 	found := p.table("Limits that the traffic shows", "Name", "Allows", "Assumed", "Full windows")
 	for _, e := range limits {
-		found.Add(e.Name, e.Words(), e.AssumedWords(), words.Number(e.Windows))
+		found.Add(e.Name, finding.Allowed(&e), finding.Assumed(&e), words.Number(e.Windows))
 		for _, shape := range infer.Shapes() {
 			if b, ok := e.Shapes[shape]; ok {
 				shapes.Add(append([]string{e.Name + " (" + e.Rate().Words() + ")", string(shape)}, backtest(b)...)...)
@@ -52,6 +54,6 @@ func (p *Page) addInferred(limits []analysis.Inferred) {
 func (p *Page) addWaste(waste []analysis.Waste) {
 	t := p.table("Calls that could go", "What happened, and the remedy", "Calls saved")
 	for _, w := range waste {
-		t.Add(w.Remedy(), words.Number(w.Calls))
+		t.Add(finding.Remedy(w), words.Number(w.Calls))
 	}
 }

@@ -1,12 +1,13 @@
 package report
 
 import (
-	"tensile/analysis"
 	"tensile/plans"
+	"tensile/study"
+	"tensile/study/run"
 )
 
 // Limits lays out part of the catalog.
-func Limits(listing analysis.Listing) *Table {
+func Limits(listing study.Listing) *Table {
 	t := &Table{Header: []string{"Name", "Limit", "In force", "Confidence", "Bucket", "Route", "Source"}}
 	for _, e := range listing.Entries {
 		limit, dates := "no known limit", ""
@@ -43,7 +44,7 @@ func Clients(presets []plans.Preset) *Table {
 }
 
 // Requests lays out a dry run.
-func Requests(list *analysis.DryRun) *Page {
+func Requests(list *run.Requests) *Page {
 	t := &Table{Header: []string{"At", "Identity", "Method", "Path"}, Brief: true}
 	for _, r := range list.Requests {
 		t.Add(r.At.String(), r.Identity, r.Method, r.Path)

@@ -11,12 +11,20 @@ import (
 	"tensile/analysis"
 	"tensile/internal/words"
 	"tensile/report/chart"
+	"tensile/study"
+	"tensile/study/explain"
+	"tensile/study/finding"
+	"tensile/study/reopen"
+	"tensile/study/run"
+	"tensile/study/serve"
+	"tensile/study/size"
+	"tensile/study/tune"
 )
 
 // A Page is a report before it is given a format.
 type Page struct {
 	Title, Subtitle string
-	Findings        []analysis.Finding
+	Findings        []finding.Finding
 	Expectations    []analysis.Expectation
 	Tiles           []Tile
 	Charts          []chart.Chart
@@ -29,7 +37,7 @@ type Tile struct {
 }
 
 // New lays out the report of a summary.
-func New(summary analysis.Summary) *Page {
+func New(summary study.Summary) *Page {
 	head := summary.Heading()
 	p := &Page{
 		Title:    head.Name,
@@ -37,17 +45,17 @@ func New(summary analysis.Summary) *Page {
 		Findings: head.Findings, Expectations: head.Expectations,
 	}
 	switch s := summary.(type) {
-	case *analysis.Play:
+	case *run.Summary:
 		p.addPlay(s)
-	case *analysis.Tuning:
+	case *tune.Summary:
 		p.addTuning(s)
-	case *analysis.Sizing:
+	case *size.Summary:
 		p.addSizing(s)
-	case *analysis.Explanation:
+	case *explain.Summary:
 		p.addExplanation(s)
-	case *analysis.Served:
+	case *serve.Summary:
 		p.addServed(s)
-	case *analysis.Comparison:
+	case *reopen.Comparison:
 		p.addComparison(s)
 	}
 	if len(head.Expectations) > 0 {

@@ -8,9 +8,11 @@ import (
 	"tensile/analysis"
 	"tensile/internal/words"
 	"tensile/report/chart"
+	"tensile/study/reopen"
+	"tensile/study/run"
 )
 
-func (p *Page) addPlay(play *analysis.Play) {
+func (p *Page) addPlay(play *run.Summary) {
 	label := play.Source.Label()
 	finishNote, refusedNote := label, "of "+words.Number(play.Calls.Sent)+" "+label
 	if predicted := play.Predicted; predicted != nil {
@@ -24,7 +26,7 @@ func (p *Page) addPlay(play *analysis.Play) {
 	p.tile("Floor", play.Floor.String(), "no pacing is faster")
 	p.addSweep(play)
 	p.addRange(play)
-	p.addTraffic(&play.Head, play.Figures, play.Deadline)
+	p.addTraffic(play.Source, play.Charts, play.Figures, play.Deadline)
 	if play.Predicted != nil {
 		forecasts(p.table("The run beside the prediction", forecastHeader("Figures")...), []string{label, "predicted"}, play.Forecast(), *play.Predicted)
 	}
@@ -77,7 +79,7 @@ func (p *Page) addParts(noun string, parts []analysis.Part) {
 	}
 }
 
-func (p *Page) addRange(play *analysis.Play) {
+func (p *Page) addRange(play *run.Summary) {
 	r := play.Range
 	if r == nil {
 		return
@@ -94,7 +96,7 @@ func (p *Page) addRange(play *analysis.Play) {
 	})
 }
 
-func (p *Page) addSweep(play *analysis.Play) {
+func (p *Page) addSweep(play *run.Summary) {
 	sweep := play.Sweep
 	if sweep == nil {
 		return
@@ -131,13 +133,13 @@ func outcomePanels(rows []analysis.Forecast, deadline analysis.Seconds) []chart.
 	return []chart.Panel{finish, refusals}
 }
 
-func (p *Page) addComparison(c *analysis.Comparison) {
+func (p *Page) addComparison(c *reopen.Comparison) {
 	var names []string
 	var rows []analysis.Forecast
 	var runs []labelled
 	for i, run := range c.Runs {
 		names, rows = append(names, run.Name+" ("+run.Source.Label()+")"), append(rows, run.Forecast)
-		runs = append(runs, labelled{run.Name, c.Series.Runs[i]})
+		runs = append(runs, labelled{run.Name, c.Charts.Runs[i]})
 	}
 	forecasts(p.table("Runs", forecastHeader("Run")...).brief(), names, rows...)
 	p.addSideBySide(runs, 0, 0)

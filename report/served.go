@@ -6,13 +6,12 @@ import (
 	"regexp"
 	"strings"
 
-	"tensile/analysis"
 	"tensile/internal/words"
-	"tensile/study"
+	"tensile/study/serve"
 )
 
 // Invitation is the lines with which a client reaches a simulator, which stands in for host.
-func Invitation(at study.Address, host string) string {
+func Invitation(at serve.Address, host string) string {
 	url := at.URL + "/v1/workspaces"
 	curl, python, powershell, golang := "", "", "", ""
 	if strings.HasPrefix(at.URL, "https") {
@@ -45,7 +44,7 @@ func shellQuote(text string) string {
 	return "'" + strings.ReplaceAll(words.Plain(text), "'", `'\''`) + "'"
 }
 
-func (p *Page) addServed(s *analysis.Served) {
+func (p *Page) addServed(s *serve.Summary) {
 	if s.Requests == 0 {
 		return
 	}
@@ -57,7 +56,7 @@ func (p *Page) addServed(s *analysis.Served) {
 	for _, e := range s.Verdict {
 		t.Add(e.Name, e.Wanted, e.Got, verdict(e.Met))
 	}
-	p.addTraffic(&s.Head, s.Figures, 0)
+	p.addTraffic(s.Source, s.Charts, s.Figures, 0)
 	p.addWaste(s.Waste)
 	p.addBreakdown(s.Figures)
 }

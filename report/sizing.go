@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"tensile/analysis"
 	"tensile/internal/words"
 	"tensile/model/capacity"
 	"tensile/report/chart"
+	"tensile/study/size"
 )
 
-func (p *Page) addSizing(z *analysis.Sizing) {
+func (p *Page) addSizing(z *size.Summary) {
 	if len(z.SKUs) > 0 {
 		p.addSKUs(z)
 	} else if z.LowerBound && z.Recommended != nil {
@@ -26,8 +26,8 @@ func (p *Page) addSizing(z *analysis.Sizing) {
 	}
 }
 
-func (p *Page) addSKUs(z *analysis.Sizing) {
-	chosen := slices.IndexFunc(z.SKUs, func(f analysis.Fit) bool { return f.Fits })
+func (p *Page) addSKUs(z *size.Summary) {
+	chosen := slices.IndexFunc(z.SKUs, func(f size.Fit) bool { return f.Fits })
 	if chosen < 0 {
 		chosen = len(z.SKUs)
 	} else {
@@ -52,13 +52,13 @@ func (p *Page) addSKUs(z *analysis.Sizing) {
 	}
 	p.addCosts(z.SKUs[from:to])
 	axis := chart.Axis{Label: "time since " + cmp.Or(z.Began, "the start"), Scale: chart.Time}
-	for _, track := range z.Series.Capacities {
+	for _, track := range z.Charts.Capacities {
 		p.addCapacity("capacity-"+strings.ToLower(track.Title), track, axis)
 	}
 	p.addModelError(z, axis)
 }
 
-func (p *Page) addCosts(fits []analysis.Fit) {
+func (p *Page) addCosts(fits []size.Fit) {
 	var names []string
 	var onDemand, reserved []chart.Box
 	var stages [len(stageColours)][]chart.Box
@@ -86,7 +86,7 @@ func (p *Page) addCosts(fits []analysis.Fit) {
 	})
 }
 
-func (p *Page) addModelError(z *analysis.Sizing, axis chart.Axis) {
+func (p *Page) addModelError(z *size.Summary, axis chart.Axis) {
 	if z.Error == nil {
 		return
 	}
@@ -96,7 +96,7 @@ func (p *Page) addModelError(z *analysis.Sizing, axis chart.Axis) {
 	}
 	for i, horizon := range horizonNames {
 		panel := chart.Panel{Title: horizon, Y: chart.Axis{Label: "% of the horizon"}}
-		for n, track := range slices.Backward(z.Series.Compared) {
+		for n, track := range slices.Backward(z.Charts.Compared) {
 			points := outline(track.Track, func(r *capacity.Reading) float64 { return r.Percent[i] })
 			panel.Add([]chart.Mark{chart.Line(track.Title, chart.Ink, points).Dashed(), chart.Line(track.Title, chart.Orange, points)}[n])
 		}
@@ -105,7 +105,7 @@ func (p *Page) addModelError(z *analysis.Sizing, axis chart.Axis) {
 	p.chart(c)
 }
 
-func (p *Page) addConsumers(consumers []analysis.Consumer) {
+func (p *Page) addConsumers(consumers []size.Consumer) {
 	const charted = 8
 	t := p.table("Top consumers", "Item", "Workspace or plan", "Kind", "CU-seconds", "Share")
 	for _, c := range consumers {

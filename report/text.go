@@ -9,8 +9,8 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 	"github.com/mitchellh/go-wordwrap"
 
-	"tensile/analysis"
 	"tensile/internal/words"
+	"tensile/study/finding"
 )
 
 // A Terminal is where text is shown. The zero value is a file or a pipe.
@@ -19,12 +19,12 @@ type Terminal struct {
 	Colour bool
 }
 
-var leads = map[analysis.Level]string{analysis.Warning: "Warning: ", analysis.Advice: "Advice: ", analysis.Note: "Note: "}
+var leads = map[finding.Level]string{finding.Warning: "Warning: ", finding.Advice: "Advice: ", finding.Note: "Note: "}
 
 // Text writes the findings and the tables that belong to the answer.
 func (p *Page) Text(to Terminal) string {
 	const widest = 110
-	colours := map[analysis.Level]text.Color{analysis.Answer: text.Bold, analysis.Warning: text.FgYellow, analysis.Advice: text.FgCyan, analysis.Note: text.Faint}
+	colours := map[finding.Level]text.Color{finding.Answer: text.Bold, finding.Warning: text.FgYellow, finding.Advice: text.FgCyan, finding.Note: text.Faint}
 	var answer, rest strings.Builder
 	for _, f := range p.Findings {
 		line := leads[f.Level] + words.Plain(f.Text)
@@ -34,7 +34,7 @@ func (p *Page) Text(to Terminal) string {
 		if to.Colour {
 			line = colours[f.Level].EscapeSeq() + line + text.EscapeReset
 		}
-		if f.Level == analysis.Answer {
+		if f.Level == finding.Answer {
 			answer.WriteString(line + "\n")
 		} else {
 			rest.WriteString(line + "\n")

@@ -9,6 +9,8 @@ import (
 	"tensile/analysis"
 	"tensile/internal/words"
 	"tensile/report/chart"
+	"tensile/study"
+	"tensile/trace"
 )
 
 var timeAxis = chart.Axis{Label: "time since the start", Scale: chart.Time}
@@ -18,12 +20,12 @@ func deadlineMark(rule func(string, color.NRGBA, float64) chart.Mark, deadline a
 }
 
 // addTraffic adds the charts of one run over time.
-func (p *Page) addTraffic(head *analysis.Head, f *analysis.Figures, deadline analysis.Seconds) {
-	traffic, predicted := head.Series.Traffic, head.Series.Predicted
+func (p *Page) addTraffic(source trace.Source, timeline study.Timeline, f *analysis.Figures, deadline analysis.Seconds) {
+	traffic, predicted := timeline.Traffic, timeline.Predicted
 	if traffic == nil {
 		return
 	}
-	label, axis := " ("+head.Source.Label()+")", timeAxis
+	label, axis := " ("+source.Label()+")", timeAxis
 	axis.Max = 1.01 * seconds(traffic.End())
 	calls := chart.Chart{
 		Name: "calls", Title: "Calls over time" + label, X: timeAxis,

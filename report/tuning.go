@@ -7,10 +7,11 @@ import (
 	"tensile/analysis"
 	"tensile/internal/words"
 	"tensile/report/chart"
+	"tensile/study/tune"
 )
 
-func (p *Page) addTuning(t *analysis.Tuning) {
-	if len(t.Series.Runs) < 2 {
+func (p *Page) addTuning(t *tune.Summary) {
+	if len(t.Charts.Runs) < 2 {
 		return
 	}
 	p.tile("Tuned", t.Best.Finish.String(), words.Count(t.Best.Calls.Refused, "refusal"))
@@ -19,7 +20,7 @@ func (p *Page) addTuning(t *analysis.Tuning) {
 	p.tile("Held in", fmt.Sprintf("%d of %d", t.Check.Held, t.Check.Runs), "runs on fresh seeds")
 	outcomes := p.table("Outcomes (predicted)", forecastHeader("Settings")...).brief()
 	names := []string{"as written", "an even pace alone", "the client's own settings alone", "tuned"}
-	for i, tuned := range []*analysis.Tuned{&t.Baseline, t.Even, t.KnobsOnly, &t.Best} {
+	for i, tuned := range []*tune.Tuned{&t.Baseline, t.Even, t.KnobsOnly, &t.Best} {
 		if tuned != nil && !tuned.Holds && tuned.Calls.Refused+tuned.Calls.Failed == 0 {
 			names[i] += " (can miss the aim)"
 		}
@@ -36,13 +37,13 @@ func (p *Page) addTuning(t *analysis.Tuning) {
 			changes.Add(s.Flow, c.Key, c.From, c.To, cmp.Or(c.Knob, "in your own code or schedule"))
 		}
 	}
-	p.addSideBySide([]labelled{{"as written", t.Series.Runs[0]}, {"tuned", t.Series.Runs[1]}}, t.Floor, t.Deadline)
+	p.addSideBySide([]labelled{{"as written", t.Charts.Runs[0]}, {"tuned", t.Charts.Runs[1]}}, t.Floor, t.Deadline)
 	if t.Map != nil {
 		p.addPaceMap(t.Map, t.Deadline)
 	}
 }
 
-func (p *Page) addPaceMap(m *analysis.PaceMap, deadline analysis.Seconds) {
+func (p *Page) addPaceMap(m *tune.PaceMap, deadline analysis.Seconds) {
 	paces := chart.Axis{Label: fmt.Sprintf("pace of %s (attempts in %s)", m.Flow, m.Window), Names: numbers(m.Paces)}
 	p.chart(chart.Chart{
 		Name: "pace", Title: "Finish time and refusals against an even pace (predicted)", X: paces, Panels: outcomePanels(m.Even, deadline),

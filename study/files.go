@@ -13,8 +13,8 @@ import (
 	"tensile/trace/usage"
 )
 
-// titleOf names a study for its first input.
-func titleOf(names []string) string {
+// TitleOf names a study for its first input.
+func TitleOf(names []string) string {
 	title := input.Valid(filepath.Base(filepath.Clean(names[0])))
 	if names[0] == input.Stdin {
 		title = "standard input"
@@ -25,8 +25,8 @@ func titleOf(names []string) string {
 	return title
 }
 
-// readFile gives read the text of a file, which ends early if the user interrupts.
-func readFile(ctx context.Context, file string, read func(*input.Stream) error) error {
+// ReadFile gives read the text of a file, which ends early if the user interrupts.
+func ReadFile(ctx context.Context, file string, read func(*input.Stream) error) error {
 	in, err := input.Open(file)
 	if err != nil {
 		return err
@@ -36,13 +36,13 @@ func readFile(ctx context.Context, file string, read func(*input.Stream) error) 
 	return cmp.Or(read(in), ctx.Err())
 }
 
-// expand returns the files and run folders that names stand for.
-func expand(names []string) ([]string, error) {
+// Expand returns the files and run folders that names stand for.
+func Expand(names []string) ([]string, error) {
 	return input.Expand(names, func(dir string) bool { return (&trace.Folder{Dir: dir}).Has(trace.ManifestFile) })
 }
 
-// misplaced returns the error of a file that another command reads, or nil if none does.
-func misplaced(file string) error {
+// Misplaced returns the error of a file that another command reads, or nil if none does.
+func Misplaced(file string) error {
 	at := input.Place{File: file}
 	switch {
 	case file == input.Stdin:

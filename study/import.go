@@ -13,6 +13,7 @@ import (
 	"tensile/internal/words"
 	"tensile/model"
 	"tensile/plans"
+	"tensile/study/finding"
 	"tensile/trace/recording"
 )
 
@@ -30,11 +31,11 @@ func (i *Imported) Text() []byte {
 // Import returns the plan that recordings amount to.
 func Import(ctx context.Context, names []string, setup Setup) (*Imported, error) {
 	var service model.Service
-	r, err := setup.readRecordings(ctx, names, &service, true)
+	r, err := setup.ReadRecordings(ctx, names, &service, true)
 	if err != nil {
 		return nil, err
 	}
-	i := importer{flows: draft.Flows(r), plan: plans.Plan{Name: strings.TrimSuffix(titleOf(names[:1]), filepath.Ext(names[0]))}, seed: setup.Seed}
+	i := importer{flows: draft.Flows(r), plan: plans.Plan{Name: strings.TrimSuffix(TitleOf(names[:1]), filepath.Ext(names[0]))}, seed: setup.Seed}
 	if r.Has(recording.VegetaTargets) {
 		i.plan.Flows = []plans.Flow{i.flows[0].Flow}
 		i.plan.Flows[0].Client = plans.NewClient("no-retry")
@@ -118,7 +119,7 @@ func caveatsOf(r *recording.Recording) (caveats []string) {
 		caveats = append(caveats, fmt.Sprintf(leftOut, words.Count(n, "cell")))
 	}
 	if len(r.Assumed) > 0 {
-		caveats = append(caveats, analysis.AssumedMethods(r))
+		caveats = append(caveats, finding.AssumedMethods(r))
 	}
 	return caveats
 }

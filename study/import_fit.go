@@ -95,11 +95,11 @@ func (i *importer) try(ctx context.Context, client string) (*plans.Plan, *analys
 		plan.Flows = append(plan.Flows, flow)
 	}
 	// Reading it back gives it its names and routes, as whoever runs it will.
-	s, err := (&Setup{Seed: i.seed}).parse(plans.Source{File: "the imported plan", Text: plan.YAML()})
+	s, err := (&Setup{Seed: i.seed}).Parse(plans.Source{File: "the imported plan", Text: plan.YAML()})
 	if err != nil {
 		return nil, nil, err
 	}
-	figures, err := s.predict(ctx, nil)
+	figures, err := s.Predict(ctx, nil)
 	return &plan, figures, err
 }
 

@@ -76,7 +76,7 @@ func (p Purpose) wroteFile(file string) bool {
 
 // inputsOf lists every file that a command reads, those in its run folders and plans too.
 func (s *Setup) inputsOf(files Files) []string {
-	arguments, err := expand(files.Arguments)
+	arguments, err := Expand(files.Arguments)
 	if err != nil {
 		arguments = files.Arguments // whoever reads them in earnest reports the fault
 	}

@@ -1,4 +1,4 @@
-package study
+package study_test
 
 import (
 	"bytes"
@@ -17,36 +17,33 @@ import (
 	"tensile/fabric"
 	"tensile/internal/testkit"
 	"tensile/model"
+	"tensile/study"
+	"tensile/study/studytest"
+	"tensile/study/target"
 	"tensile/trace"
 )
-
-func mustPredict(t *rapid.T, s *subject) *analysis.Figures {
-	figures, err := s.predict(t.Context(), nil)
-	testkit.Check(t, err)
-	return figures
-}
 
 // Over HTTP a dropped connection has words of its own.
 var sameFigures = cmpopts.IgnoreFields(analysis.Figures{}, "ErrorsByCause")
 
 func TestRunOnSimulatorEqualsPredictionAndItsRecord(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
-		s := anySubject(t)
-		link, err := s.simulated(s.Service, false)
+		s := studytest.AnyScenario(t)
+		to, err := target.Simulate(s, s.Service, false)
 		testkit.Check(t, err)
-		defer link.close()
+		defer to.Close()
 		var results bytes.Buffer
-		simulated, err := s.play(t.Context(), link.driver(t.Context()), trace.NewWriter(&results, link.began), nil)
+		simulated, err := s.Play(t.Context(), to, trace.NewWriter(&results, to.Began), nil)
 		testkit.Check(t, err)
-		if diff := cmp.Diff(mustPredict(t, s), simulated, sameFigures); diff != "" {
+		if diff := cmp.Diff(studytest.MustPredict(t, s), simulated, sameFigures); diff != "" {
 			t.Fatal(diff)
 		}
 		if a := simulated.Agreement; a.Missed+a.FalseAlarms > 0 {
 			t.Fatalf("the model disagrees with itself: %+v", a)
 		}
 		collector := analysis.NewCollector(s.Service.Rules, engine.Senders(s.Program))
-		testkit.Check(t, (&trace.Reader{Catalog: s.Catalog, Began: link.began, Senders: engine.Senders(s.Program)}).ReadAll(&results, "results", collector))
-		if diff := cmp.Diff(simulated.Operations, collector.Close(trace.Outcome{}, s.survey).Operations); diff != "" {
+		testkit.Check(t, (&trace.Reader{Catalog: s.Catalog, Began: to.Began, Senders: engine.Senders(s.Program)}).ReadAll(&results, "results", collector))
+		if diff := cmp.Diff(simulated.Operations, collector.Close(trace.Outcome{}, s.Survey).Operations); diff != "" {
 			t.Fatal(diff)
 		}
 	})
@@ -54,8 +51,8 @@ func TestRunOnSimulatorEqualsPredictionAndItsRecord(t *testing.T) {
 
 func TestSameSeedAndSavedPlanGiveSameFigures(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
-		s := anySubject(t)
-		if diff := cmp.Diff(mustPredict(t, s), mustPredict(t, subjectOf(t, string(s.YAML()), s.seed))); diff != "" {
+		s := studytest.AnyScenario(t)
+		if diff := cmp.Diff(studytest.MustPredict(t, s), studytest.MustPredict(t, studytest.ScenarioOf(t, string(s.YAML()), s.Seed))); diff != "" {
 			t.Fatal(diff)
 		}
 	})
@@ -65,17 +62,17 @@ type attempts []trace.Attempt
 
 func (all *attempts) Add(a *trace.Attempt) { *all = append(*all, *a) }
 
-func attemptsOf(t *rapid.T, s *subject) (attempts, *engine.Engine) {
+func attemptsOf(t *rapid.T, s *study.Scenario) (attempts, *engine.Engine) {
 	var all attempts
-	e := engine.New(s.Program, s.seed, &all)
-	testkit.Check(t, engine.Virtual(t.Context(), e, engine.NewPrediction(s.Program, model.New(&s.Service, s.seed)), nil))
+	e := engine.New(s.Program, s.Seed, &all)
+	testkit.Check(t, engine.Virtual(t.Context(), e, engine.NewPrediction(s.Program, model.New(&s.Service, s.Seed)), nil))
 	slices.SortFunc(all, func(a, b trace.Attempt) int { return int(a.Seq) - int(b.Seq) })
 	return all, e
 }
 
 func TestNoWindowAcceptsMoreThanItsLimit(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
-		s := anySubject(t)
+		s := studytest.AnyScenario(t)
 		s.Service.Used = nil
 		all, _ := attemptsOf(t, s)
 		limit := s.Service.Limits["platform"][0].Calls
@@ -102,7 +99,7 @@ func TestNoWindowAcceptsMoreThanItsLimit(t *testing.T) {
 
 func TestEveryLogicalCallEndsExactlyOnce(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
-		s := anySubject(t)
+		s := studytest.AnyScenario(t)
 		all, e := attemptsOf(t, s)
 		open := map[int]int{}
 		for _, a := range all {
@@ -124,18 +121,18 @@ func TestEveryLogicalCallEndsExactlyOnce(t *testing.T) {
 
 func TestEveryRunEndsAndNoneBeatsTheFloor(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
-		s := anySubject(t)
-		f := mustPredict(t, s)
-		if isWhole := f.Calls.Failed == 0 && !f.CutShort(); isWhole && (f.Finish < f.Floor || f.Succeeded < s.survey.Total()) {
-			t.Fatalf("%d of %d calls end in %v, against a floor of %v", f.Succeeded, s.survey.Total(), f.Finish.Duration(), f.Floor.Duration())
+		s := studytest.AnyScenario(t)
+		f := studytest.MustPredict(t, s)
+		if isWhole := f.Calls.Failed == 0 && !f.CutShort(); isWhole && (f.Finish < f.Floor || f.Succeeded < s.Survey.Total()) {
+			t.Fatalf("%d of %d calls end in %v, against a floor of %v", f.Succeeded, s.Survey.Total(), f.Finish.Duration(), f.Floor.Duration())
 		}
 	})
 }
 
 func TestFloorIsReachedWhereTheFormulaIsExact(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
-		calls, limit, millis := upTo(t, 2000), upTo(t, 300), upTo(t, 5000)
-		f := mustPredict(t, subjectOf(t, fmt.Sprintf("service: {limits: {platform: %d/min}, latency: %dms}\n"+
+		calls, limit, millis := studytest.UpTo(t, 2000), studytest.UpTo(t, 300), studytest.UpTo(t, 5000)
+		f := studytest.MustPredict(t, studytest.ScenarioOf(t, fmt.Sprintf("service: {limits: {platform: %d/min}, latency: %dms}\n"+
 			"flows: [{workers: %[1]d, pace: {burst: %[1]d, every: 60s}, steps: [{call: list-items, times: %[3]d}]}]", limit, millis, calls), 1))
 		want := analysis.Seconds(time.Duration((calls-1)/limit)*time.Minute + time.Duration(millis)*time.Millisecond)
 		if f.Floor != want || f.Finish != want || f.Calls.Refused > 0 {

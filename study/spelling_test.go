@@ -1,4 +1,4 @@
-package study
+package study_test
 
 import (
 	"bytes"
@@ -16,9 +16,12 @@ import (
 
 	"pgregory.net/rapid"
 
-	"tensile/analysis"
 	"tensile/internal/input"
 	"tensile/internal/testkit"
+	"tensile/study"
+	"tensile/study/explain"
+	"tensile/study/size"
+	"tensile/study/studytest"
 )
 
 // A sheet is rows in time order. Each has a time, a figure, and text in the other columns.
@@ -135,7 +138,7 @@ func (s style) save(t *rapid.T, file string, header []string, rows []sheetRow) s
 // checkSpellings saves a sheet in drawn styles, over files that overlap, and holds the answer to that
 // of the clean file. Only a spelling that is not ordinary may be refused instead.
 func checkSpellings(t *rapid.T, s sheet, answer func(files ...string) (string, error)) {
-	dir := scratch(t)
+	dir := studytest.Scratch(t)
 	want, err := answer(cleanStyle(len(s.header)).save(t, filepath.Join(dir, "clean"), s.header, s.rows))
 	testkit.Check(t, err)
 
@@ -144,7 +147,7 @@ func checkSpellings(t *rapid.T, s sheet, answer func(files ...string) (string, e
 	isOrdinary := rapid.Bool().Draw(t, "ordinary")
 	if !isOrdinary {
 		layouts = slices.Concat(layouts, layouts, oddLayouts)
-		format, overlap = pick(t, "%.2f", "%.3f"), rapid.IntRange(0, 3).Draw(t, "overlap")
+		format, overlap = studytest.Pick(t, "%.2f", "%.3f"), rapid.IntRange(0, 3).Draw(t, "overlap")
 	}
 	var files []string
 	n := rapid.IntRange(1, 3).Draw(t, "files")
@@ -169,17 +172,17 @@ func drawStart(t *rapid.T) time.Time {
 func TestALoadHasTheSameSizeInEverySpelling(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		s, at := sheet{header: []string{"End", "CU Seconds", "Kind", "Item"}}, drawStart(t)
-		for range 30 + upTo(t, 30) {
-			at = at.Add(time.Duration(upTo(t, 2400)) * time.Second)
-			cost := float64(upTo(t, 4*rapid.SampledFrom([]int{900, 90_000}).Draw(t, "most"))) / 4
-			s.rows = append(s.rows, sheetRow{at, cost, []string{pick(t, "background", "interactive"), pick(t, "#1 load", "Total", "Sales, EMEA")}})
+		for range 30 + studytest.UpTo(t, 30) {
+			at = at.Add(time.Duration(studytest.UpTo(t, 2400)) * time.Second)
+			cost := float64(studytest.UpTo(t, 4*rapid.SampledFrom([]int{900, 90_000}).Draw(t, "most"))) / 4
+			s.rows = append(s.rows, sheetRow{at, cost, []string{studytest.Pick(t, "background", "interactive"), studytest.Pick(t, "#1 load", "Total", "Sales, EMEA")}})
 		}
 		checkSpellings(t, s, func(files ...string) (string, error) {
-			result, err := Size(t.Context(), files, Setup{Out: scratch(t)}, SizeOptions{Recurrence: analysis.Recurrence{Once: true}})
+			result, err := size.Size(t.Context(), files, study.Setup{Out: studytest.Scratch(t)}, size.Options{Recurrence: size.Recurrence{Once: true}})
 			if err != nil {
 				return "", err
 			}
-			z := result.Summary.(*analysis.Sizing)
+			z := result.Summary.(*size.Summary)
 			return fmt.Sprintf("%v %v %.1f %v", z.Recommended, z.CUSeconds, z.SKUs[0].Peak10m, z.Consumers[0].CUSeconds), nil
 		})
 	})
@@ -188,21 +191,21 @@ func TestALoadHasTheSameSizeInEverySpelling(t *testing.T) {
 func TestACallLogHasTheSameLimitInEverySpelling(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		s, start := sheet{header: []string{"Time", "Latency (ms)", "Method", "URL", "Status", "Retry-After"}}, drawStart(t)
-		limit, every := 3+upTo(t, 10), upTo(t, 3)
+		limit, every := 3+studytest.UpTo(t, 10), studytest.UpTo(t, 3)
 		for second := 0; second < 180; second += every {
 			status, wait := "200", ""
 			if second%60 >= limit*every {
 				status, wait = "429", fmt.Sprint(60-second%60)
 			}
 			at := start.Add(time.Duration(second) * time.Second)
-			s.rows = append(s.rows, sheetRow{at, float64(upTo(t, 3600)) / 4, []string{"GET", "/v1/workspaces/w/folders", status, wait}})
+			s.rows = append(s.rows, sheetRow{at, float64(studytest.UpTo(t, 3600)) / 4, []string{"GET", "/v1/workspaces/w/folders", status, wait}})
 		}
 		checkSpellings(t, s, func(files ...string) (string, error) {
-			result, err := Explain(t.Context(), files, Setup{Out: scratch(t)}, "")
+			result, err := explain.Explain(t.Context(), files, study.Setup{Out: studytest.Scratch(t)}, "")
 			if err != nil {
 				return "", err
 			}
-			x := result.Summary.(*analysis.Explanation)
+			x := result.Summary.(*explain.Summary)
 			return fmt.Sprint(x.Calls, x.Limits[0].Limit, x.Figures.Finish), nil
 		})
 	})

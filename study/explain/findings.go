@@ -1,0 +1,114 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+
+	"tensile/analysis"
+	"tensile/internal/words"
+	"tensile/study/finding"
+	"tensile/study/target"
+	"tensile/trace"
+	"tensile/trace/recording"
+)
+
+// findings puts the summary of a recording into sentences.
+func findings(s *Summary, r *recording.Recording) finding.List {
+	x := &teller{Summary: s, Teller: finding.Teller{Source: s.Source}}
+	x.sayRefusals()
+	x.sayLimits()
+	x.SayWaste(&x.Conduct)
+	x.sayLogs(r)
+	if x.gaps > 0 {
+		x.Say(finding.Note, "gaps", "The charts and times leave out most of %s.", words.Count(x.gaps, "idle gap"))
+	}
+	x.Say(finding.Note, "unseen", "A recording is one client's view. Other traffic on the same identity is invisible, and makes a limit look lower than it is.")
+	return x.List
+}
+
+// probeFindings does the same for a probe.
+func probeFindings(s *Summary, ending target.Ending) finding.List {
+	x := &teller{Summary: s, Teller: finding.Teller{Source: s.Source, IsProbe: true}}
+	x.sayLimits()
+	x.Say(finding.Answer, "probe", "That took %s in %s (%s).", words.Count(x.Calls.Sent, "call"), x.Figures.Finish, x.Source.Label())
+	x.Add(ending.Findings()...)
+	if x.Source == trace.FromSimulator {
+		x.Say(finding.Note, "source", "This measured the embedded simulator; --target fabric measures the real service.")
+	} else {
+		x.Say(finding.Note, "unseen", "Other traffic on the same identity makes a limit look lower than it is.")
+	}
+	return x.List
+}
+
+type teller struct {
+	*Summary
+	finding.Teller
+}
+
+func (x *teller) sayLimits() {
+	x.SayInferred(x.Limits, finding.Answer)
+	if b := x.Backtest; b.Caught > 0 {
+		x.Say(finding.Answer, "backtest", "Given the calls as they were sent, that foresees %s, misses %s and imagines %s.", words.Count(b.Caught, "refusal"), words.Number(b.Missed), words.Number(b.FalseAlarms))
+	}
+	x.SayCapacities(x.Figures)
+}
+
+func (x *teller) sayRefusals() {
+	if x.Calls.Refused == 0 {
+		x.Say(finding.Answer, "refusals", "The recording shows no refusal in %s (measured).", words.Count(x.Calls.Sent, "call"))
+		return
+	}
+	var kinds, operations []string
+	for _, code := range analysis.Commonest(x.Figures.RefusedByCode) {
+		kinds = append(kinds, words.Number(x.Figures.RefusedByCode[code])+" "+code)
+	}
+	counts := map[string]int{}
+	for _, part := range x.Figures.Operations {
+		if part.Calls.Refused > 0 {
+			counts[part.Name] = part.Calls.Refused
+		}
+	}
+	for _, name := range analysis.Commonest(counts) {
+		operations = append(operations, fmt.Sprintf("%s (%s)", name, words.Number(counts[name])))
+	}
+	x.Say(finding.Answer, "refusals", "%s of %s were refused (measured), which cost %s of waiting.", words.Number(x.Calls.Refused), words.Count(x.Calls.Sent, "call"), x.Lost)
+	x.Say(finding.Answer, "kinds", "They were %s, on %s.", words.List(kinds, "and"), words.List(operations, "and"))
+}
+
+func (x *teller) sayUnread(unread recording.Omissions, noun string) {
+	if unread.Count == 0 {
+		return
+	}
+	verb := "are"
+	if unread.Count == 1 {
+		verb = "is"
+	}
+	x.Say(finding.Warning, "unread", "%s could not be read, and %s left out: %s.",
+		words.Count(unread.Count, noun), verb, strings.Join(unread.Examples, "; "))
+}
+
+// sayLogs tells what the logs hide or lack.
+func (x *teller) sayLogs(r *recording.Recording) {
+	if r.Has(recording.FabLog) {
+		text := "fab's log hides refusals of GET, PUT and DELETE, which its HTTP library waits out unseen, so there may have been more."
+		if x.Suspected > 0 {
+			text += fmt.Sprintf(" %s took so long as to suggest one, %s in all.", words.Count(x.Suspected, "call"), words.Duration(r.Hidden))
+		}
+		x.Say(finding.Warning, "hidden", "%s", text)
+	}
+	if r.Has(recording.CICDTrace) {
+		x.Say(finding.Warning, "hidden", "With several workers, fabric-cicd's trace pins responses on the wrong requests and loses some, so a refusal may be misplaced or missing. "+
+			"FABRIC_CICD_PARALLEL_MAX_WORKERS=1 avoids that.")
+	}
+	x.sayUnread(r.Unread, "line")
+	x.sayUnread(r.UnreadCells, "cell")
+	if len(r.Assumed) > 0 {
+		x.Say(finding.Warning, "method", "%s", finding.AssumedMethods(r))
+	}
+	if r.Repeats > 0 {
+		x.Say(finding.Note, "repeats", "Counted once: %s that more than one file or sheet shows.", words.Count(r.Repeats, "call"))
+	}
+	if r.Other > 0 {
+		x.Say(finding.Note, "other", "Left out: %s that did not go to Fabric's REST API.", words.Count(r.Other, "request"))
+	}
+}

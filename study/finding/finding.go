@@ -1,0 +1,74 @@
+// Package finding holds what a user is told, and the sentences that several questions share. Nothing
+// reads a sentence back: a finding's kind and level say what it is.
+package finding
+
+import (
+	"fmt"
+	"slices"
+
+	"tensile/internal/words"
+	"tensile/trace"
+)
+
+// A Level says how prominent a finding is.
+type Level string
+
+// The levels, in the order in which findings are shown.
+const (
+	Answer  Level = "answer"
+	Warning Level = "warning"
+	Advice  Level = "advice"
+	Note    Level = "note"
+)
+
+// A Finding is one thing that a user should know, in a sentence or two.
+type Finding struct {
+	Level Level  `json:"level"`
+	Kind  string `json:"kind"`
+	Text  string `json:"text"`
+}
+
+// A List is findings, by level and then in the order in which they were made.
+type List []Finding
+
+var levels = []Level{Answer, Warning, Advice, Note}
+
+// Say adds a finding after the others of its level.
+func (l *List) Say(level Level, kind, format string, args ...any) {
+	l.Add(Finding{Level: level, Kind: kind, Text: fmt.Sprintf(format, args...)})
+}
+
+// Add adds findings that were made elsewhere.
+func (l *List) Add(findings ...Finding) {
+	for _, f := range findings {
+		isLater := func(other Finding) bool { return slices.Index(levels, other.Level) > slices.Index(levels, f.Level) }
+		at := slices.IndexFunc(*l, isLater)
+		if at < 0 {
+			at = len(*l)
+		}
+		*l = slices.Insert(*l, at, f)
+	}
+}
+
+// A Teller puts figures into sentences.
+type Teller struct {
+	List
+	Source  trace.Source // of the figures
+	IsProbe bool         // the traffic was made to fill one window, which is then enough
+}
+
+// Tense picks the verb for a prediction or for a run that has happened.
+func (h *Teller) Tense(predicted, happened string) string {
+	if h.Source == trace.FromModel {
+		return predicted
+	}
+	return happened
+}
+
+// OrNone counts things, and writes "no things" for 0.
+func OrNone(n int, noun string) string {
+	if n == 0 {
+		return "no " + noun + "s"
+	}
+	return words.Count(n, noun)
+}

@@ -1,0 +1,95 @@
+package study
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"strings"
+
+	"tensile/internal/input"
+	"tensile/internal/words"
+	"tensile/plans"
+	"tensile/study/finding"
+	"tensile/trace"
+	"tensile/trace/recording"
+	"tensile/trace/usage"
+)
+
+// Loaded is a scenario with the text that it came from.
+type Loaded struct {
+	*Scenario
+	source  plans.Source
+	written *plans.Plan // as the source has it, before any scaling
+	remarks []string    // on the recording that it was imported from, if it was
+}
+
+// Findings says what the user should know of where the plan came from.
+func (s *Loaded) Findings() (all finding.List) {
+	if s.remarks != nil {
+		all.Say(finding.Note, "imported", "%s", strings.Join(s.remarks, " "))
+	}
+	return all
+}
+
+// Load reads the plan that the user named, or imports the recording.
+func (s *Setup) Load(ctx context.Context, name string) (*Loaded, error) {
+	isPlan := plans.Is(name)
+	if !isPlan && usage.Is(name) {
+		return nil, Misplaced(name)
+	}
+	if isPlan || !recording.Is(name) {
+		source, err := plans.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		return s.Parse(source)
+	}
+	imported, err := Import(ctx, []string{name}, *s)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := s.Parse(plans.Source{File: name, Text: imported.Text()})
+	if err == nil {
+		loaded.remarks = imported.Remarks
+	}
+	return loaded, err
+}
+
+// Parse reads a plan, with the variables and the scale of the setup.
+func (s *Setup) Parse(source plans.Source) (*Loaded, error) {
+	written, err := source.Parse(s.Options)
+	plan := written
+	switch {
+	case err != nil:
+		return nil, err
+	case s.Scale > MaxScale:
+		return nil, input.Errorf("--scale is over the limit of %s; give a smaller one", words.Number(MaxScale))
+	case s.Scale != 0 && s.Scale != 1:
+		plan = plan.Scaled(s.Scale)
+	}
+	scenario, err := NewScenario(plan, s.Seed)
+	if err != nil {
+		return nil, err
+	}
+	return &Loaded{Scenario: scenario, source: source, written: written}, nil
+}
+
+// MaxScale bounds --scale.
+const MaxScale = 1_000_000
+
+// Write saves the plan's source with the settings of another plan.
+func (s *Loaded) Write(options plans.Options, tuned *plans.Plan, file string) error {
+	text, err := s.source.Rewrite(options, s.written, tuned, file)
+	if err != nil {
+		return err
+	}
+	if sameFile(file, s.source.File) && !TunedPlan.wrote(s.source.Text) {
+		return trace.WriteFile(file, unstamped(text)) // the user's own plan stays the user's
+	}
+	// The copy holds whatever the plan holds, so it is no more open to others.
+	mode := fs.FileMode(0o666)
+	if info, err := os.Stat(s.source.File); err == nil {
+		mode &= info.Mode().Perm() | 0o600
+	}
+	return trace.WriteFileMode(file, TunedPlan.Stamp(text), mode)
+}

@@ -1,0 +1,74 @@
+package study
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+
+	"tensile/internal/input"
+	"tensile/internal/table"
+	"tensile/internal/words"
+	"tensile/model"
+	"tensile/plans"
+	"tensile/trace"
+	"tensile/trace/recording"
+)
+
+// ReadRecordings reads logs and run folders. It adds to the service the operations that a run's plan added.
+func (s *Setup) ReadRecordings(ctx context.Context, names []string, service *model.Service, keepOrder bool) (*recording.Recording, error) {
+	names, err := Expand(names)
+	if err != nil {
+		return nil, err
+	}
+	var files []string
+	for _, name := range names {
+		file, err := recordingIn(name, service)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	reader := recording.NewReader(service.Catalog())
+	reader.Conventions, reader.KeepOrder = s.Conventions, keepOrder
+	reader.Conventions.Files = files
+	for _, file := range reader.Conventions.Files {
+		switch err := ReadFile(ctx, file, reader.Read); {
+		case errors.Is(err, table.ErrUnrecognised):
+			return nil, cmp.Or(Misplaced(file), input.Place{File: file, Line: 1}.Errorf("this is neither a plan with flows nor a recording "+
+				"of a known format; a call log needs the columns time, method, url and status"))
+		case errors.Is(err, recording.ErrFull):
+			return nil, input.Place{File: file}.Errorf("the recordings hold more than the limit of %s calls; take a shorter time", words.Number(recording.MaxCalls))
+		case err != nil:
+			return nil, err
+		}
+	}
+	if err := reader.Reconcile(); err != nil {
+		return nil, err
+	}
+	switch r := reader.Close(); {
+	case len(r.Calls) > 0:
+		return r, nil
+	case r.Unread.Count > 0:
+		return nil, input.Errorf("%s; no call could be read", r.Unread.Examples[0])
+	}
+	return nil, input.Place{File: files[0]}.Errorf("it holds no call to Fabric's REST API, whose paths begin with /v1")
+}
+
+// recordingIn returns the file itself, or the results of a run folder.
+func recordingIn(name string, service *model.Service) (string, error) {
+	if info, err := os.Stat(name); err != nil || !info.IsDir() {
+		return name, nil //nolint:nilerr // it is reported when the file is read
+	}
+	folder, err := trace.Open(name)
+	if err != nil {
+		return "", err
+	}
+	if !folder.Has(trace.ResultsFile) {
+		return "", input.Errorf("%s comes from %s, which sends no traffic; name a folder of run, probe or serve", name, folder.Command)
+	}
+	if saved, err := plans.Overlay(model.Service{}, folder.Path(trace.PlanFile)); err == nil && service.Operations == nil {
+		service.Operations = saved.Operations
+	}
+	return folder.Path(trace.ResultsFile), nil
+}

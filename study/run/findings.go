@@ -1,0 +1,310 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"tensile/analysis"
+	"tensile/fabric"
+	"tensile/internal/words"
+	"tensile/plans"
+	"tensile/study"
+	"tensile/study/finding"
+	"tensile/trace"
+)
+
+// findings puts a summary into sentences, the answer first.
+func findings(s *Summary, plan *study.Loaded) finding.List {
+	p := &teller{Summary: s, Teller: finding.Teller{Source: s.Source, List: plan.Findings()}}
+	p.sayFinish()
+	p.SayLimits(p.Figures)
+	p.SayCapacities(p.Figures)
+	p.sayCosts(plan.Program)
+	p.sayClients(plan.Program)
+	p.sayFlows()
+	p.sayAgreement()
+	p.sayFloor()
+	p.sayTokens(plan.Program)
+	p.SayTrouble(p.Figures)
+	p.sayAssumptions(plan.Program)
+	for _, e := range p.Expectations {
+		if !e.Met {
+			p.Say(finding.Warning, "expect", "Missed %s: wanted %s, got %s.", e.Name, e.Wanted, e.Got)
+		}
+	}
+	if p.Source == trace.FromSimulator {
+		p.SayHarness()
+	}
+	p.Add(s.ending.Findings()...)
+	p.SayInferred(p.Inferred, finding.Warning)
+	p.Add(s.remedy.Findings()...)
+	p.sayRange()
+	p.saySweep()
+	return p.List
+}
+
+type teller struct {
+	*Summary
+	finding.Teller
+}
+
+func (p *teller) sayFinish() {
+	label := p.Source.Label()
+	if p.CutShort() {
+		p.Say(finding.Answer, "finish", "%s after %s (%s) with %s of the work done: %s.",
+			p.Tense("Stops", "Stopped"), p.Finish, label, words.Percent(p.CompletedPercent), p.Stopped)
+		return
+	}
+	text := fmt.Sprintf("%s in %s (%s)", p.Tense("Finishes", "Finished"), p.Finish, label)
+	switch {
+	case p.Deadline > 0 && p.Finish > p.Deadline:
+		text += fmt.Sprintf(", %s past the deadline", p.Finish-p.Deadline)
+	case p.Deadline > 0:
+		text += fmt.Sprintf(", %s before the deadline", p.Deadline-p.Finish)
+	}
+	if p.CompletedPercent < 100 {
+		text += fmt.Sprintf(", but with %s of the work done", words.Percent(p.CompletedPercent))
+	}
+	p.Say(finding.Answer, "finish", "%s.", text)
+}
+
+var failureWords = map[string]string{
+	trace.NotRetried.String():    "it does not retry that response",
+	trace.OutOfAttempts.String(): "it ran out of attempts",
+	trace.WaitTooLong.String():   "the wait was longer than the client accepts",
+	trace.OutOfTime.String():     "time ran out",
+	trace.TokenExpired.String():  "the token expired",
+	trace.TaskFailed.String():    "the operation itself failed",
+	trace.TooManyPolls.String():  "it stopped polling",
+	trace.EndlessPages.String():  "the list repeated a continuation token",
+}
+
+// sayClients tells whether the clients survive their waits.
+func (p *teller) sayClients(program *plans.Program) {
+	var presets, remedies []string
+	for _, process := range program.Processes {
+		flow := p.Flows[process.Index]
+		if process.Copy > 1 || flow.Background || flow.Calls.Failed == 0 && (p.Calls.Failed > 0 || flow.Calls.Refused == 0) {
+			continue
+		}
+		if preset := process.Client.Preset; !slices.Contains(presets, preset) {
+			if presets = append(presets, preset); process.Client.Knobs().Patience != "" {
+				remedies = append(remedies, fmt.Sprintf("To let %s wait longer, %s.", preset, process.Client.Knobs().Patience))
+			}
+		}
+	}
+	client := words.List(presets, "and")
+	if p.Calls.Failed == 0 {
+		if p.LongestWait > 0 && client != "" && !p.CutShort() {
+			p.Say(finding.Answer, "client", "The %s client %s every wait, the longest being %s.", client, p.Tense("survives", "survived"), p.LongestWait)
+		}
+		return
+	}
+	var causes []string
+	for _, cause := range analysis.Commonest(p.FailedByCause) {
+		text := failureWords[cause]
+		if len(p.FailedByCause) > 1 {
+			text += " (" + words.Number(p.FailedByCause[cause]) + ")"
+		}
+		causes = append(causes, text)
+	}
+	p.Say(finding.Answer, "client", "The %s client %s on %s of %s: %s.", client, p.Tense("gives up", "gave up"), words.Number(p.Calls.Failed),
+		words.Count(p.Planned, "logical call"), strings.Join(causes, "; "))
+	if p.Calls.Refused > 0 && len(remedies) > 0 {
+		p.Say(finding.Advice, "client", "%s", strings.Join(remedies, " "))
+	}
+}
+
+// sayFlows sets a few flows, or many copies, side by side.
+func (p *teller) sayFlows() {
+	flows := slices.DeleteFunc(slices.Clone(p.Flows), func(f analysis.Part) bool { return f.Background })
+	if len(flows) > 1 && len(flows) <= analysis.MaxLanes {
+		var clauses []string
+		for _, flow := range flows {
+			clauses = append(clauses, fmt.Sprintf("%s %s at %s with %s", flow.Name, p.Tense("ends", "ended"), flow.Finish, finding.OrNone(flow.Calls.Refused, "refusal")))
+		}
+		p.Say(finding.Answer, "flows", "By flow: %s.", strings.Join(clauses, "; "))
+	}
+	if len(p.Copies) > len(flows) {
+		first, failing := p.Finish, 0
+		for _, c := range p.Copies {
+			if first = min(first, c.Finish); c.Calls.Failed > 0 || c.Stopped != trace.NotHalted {
+				failing++
+			}
+		}
+		p.Say(finding.Answer, "copies", "The %d copies %s between %s and %s, with %s among them.", len(p.Copies), p.Tense("end", "ended"), first, p.Finish, finding.OrNone(failing, "failure"))
+	}
+}
+
+func (p *teller) sayAgreement() {
+	if p.Predicted == nil {
+		return
+	}
+	text, a := fmt.Sprintf("The model predicted %s and %s", p.Predicted.Finish, finding.OrNone(p.Predicted.Calls.Refused, "refusal")), p.Agreement
+	switch {
+	case a.Missed+a.FalseAlarms > 0:
+		text += fmt.Sprintf("; given the calls as they were sent, it foresaw %s, missed %s and imagined %s",
+			words.Count(a.Caught, "refusal"), words.Number(a.Missed), words.Number(a.FalseAlarms))
+	case p.Predicted.Finish == p.Finish && p.Predicted.Calls == p.Calls:
+		text += ", exactly as happened"
+	case p.Calls.Refused > 0 && a.Caught == p.Calls.Refused:
+		text += "; given the calls as they were sent, it foresaw every refusal, so its limits are right and any gap comes from timing"
+	}
+	p.Say(finding.Answer, "agreement", "%s.", text)
+	for _, use := range p.Limits {
+		switch {
+		case use.Surprise != nil && use.Limit != nil && use.Limit.Kind == fabric.Windowed:
+			p.Say(finding.Warning, "diverged", "The run parts from the model at %s: %s refused a call after only %s in its window.",
+				use.Surprise.At, use.Label(), words.Number(use.Surprise.Used))
+		case use.Surprise != nil:
+			p.Say(finding.Warning, "diverged", "The run parts from the model at %s: %s refused a call that the model lets through.", use.Surprise.At, use.Label())
+		case use.PeakPercent > 100:
+			p.Say(finding.Warning, "diverged", "%s let %s through in one window, more than the model allows.", use.Label(), words.Count(use.Peak, "call"))
+		}
+	}
+}
+
+func (p *teller) sayFloor() {
+	switch because := finding.FloorCause(p.Figures); {
+	case p.Deadline > 0 && p.Floor > p.Deadline:
+		p.Say(finding.Warning, "floor", "No pacing can meet the deadline: because of %s, the work takes at least %s. Only fewer calls can help.", because, p.Floor)
+	case p.Calls.Refused > 0 && p.FloorLimit != "":
+		p.Say(finding.Note, "floor", "Because of %s, no pacing gets all of the work done in less than %s.", because, p.Floor)
+	}
+}
+
+// sayTokens warns of waits that a token may not outlive.
+func (p *teller) sayTokens(program *plans.Program) {
+	const risky, certain = analysis.Seconds(5 * time.Minute), analysis.Seconds(30 * time.Minute)
+	for _, process := range program.Processes {
+		flow := p.Flows[process.Index]
+		remedy := "Take a fresh token after each wait, or pace the calls so that no long wait occurs."
+		switch {
+		case flow.LongestWait > risky && !process.Client.RenewToken:
+			p.Say(finding.Warning, "token", "A wait of %s can outlive the access token, which lasts 60 to 90 minutes, and the %s client retries with the one it began with. %s",
+				flow.LongestWait, process.Client.Preset, remedy)
+		case flow.LongestWait > certain:
+			p.Say(finding.Warning, "token", "A wait of %s can outlive the access token, which lasts 60 to 90 minutes; this plan assumes that the client renews it. %s "+
+				"Check the time limit of whatever hosts the job, too.", flow.LongestWait, remedy)
+		default:
+			continue
+		}
+		return
+	}
+}
+
+// sayAssumptions names what the figures rest on that the plan does not state.
+func (p *teller) sayAssumptions(program *plans.Program) {
+	const leansOn = 10 // calls; the lowest limit that has been found on an endpoint
+	var unlimited, guessed []string
+	for _, part := range p.Operations {
+		op := program.Catalog.Named(part.Name)
+		if op == nil || op.IsWork() || part.Calls.Sent <= leansOn || op.Polls != fabric.NoTask || op.Fetches != fabric.NoTask {
+			continue
+		}
+		if _, isSet := program.Service.Limits[op.LimitName()]; !isSet && len(program.Service.LimitsOf(op.LimitName())) == 0 {
+			unlimited = append(unlimited, op.Name)
+		}
+	}
+	for _, a := range program.Calls() {
+		stated := a.Step.Over(program.Service.Operations[a.Op.Name].Profile)
+		if a.Body != nil && stated.Returns == nil {
+			guessed = append(guessed, a.Op.Name+" returns 1 row (set returns)")
+		}
+		if a.Follows && stated.Takes == nil {
+			guessed = append(guessed, fmt.Sprintf("%s takes about %s (set takes)", a.Op.Name, words.Duration(time.Duration(a.Assumed.Takes.Mean()))))
+		}
+	}
+	if len(unlimited) > 0 {
+		p.Say(finding.Note, "unknown-limit", "No limit is known for %s alone, which is not the same as having none: Fabric has endpoint limits that it does not publish.", words.List(unlimited, "or"))
+	}
+	if len(guessed) > 0 {
+		slices.Sort(guessed)
+		p.Say(finding.Note, "assumed", "The model assumes that %s.", words.List(slices.Compact(guessed), "and"))
+	}
+}
+
+// sayCosts tells of work that no capacity bears, and how much of one kind of work a capacity sustains.
+func (p *teller) sayCosts(program *plans.Program) {
+	var costly []*plans.Action
+	capacities := maps.Collect(program.Service.AllCapacities())
+	for _, a := range program.Calls() {
+		if a.Assumed.Loads() {
+			costly = append(costly, a)
+		}
+		if c, ok := capacities[a.Assumed.Capacity]; ok && a.Assumed.VCores > c.SKU.SparkVCores {
+			p.Say(finding.Warning, "spark", "%s needs %d Spark cores and %s has %d, so it cannot start even alone.", a.Op.Name, a.Assumed.VCores, c.SKU, c.SKU.SparkVCores)
+		}
+	}
+	switch {
+	case len(costly) > 0 && len(p.Capacities) == 0:
+		p.Say(finding.Note, "capacity", "The plan names no capacity, so its compute is never throttled. Set service.capacity, or run `tensile size`.")
+	case len(costly) == 1 && len(p.Capacities) == 1 && p.Overloaded():
+		a, c := costly[0].Assumed, capacities[p.Capacities[0].Name]
+		cost := cmp.Or(a.CUSeconds.Mean(), float64(a.Work(0, time.Duration(cmp.Or(a.Takes.Mean(), a.Latency.Mean()))).Cost))
+		if spare := float64(c.SKU.CU) * (1 - float64(c.Background)); spare > 0 && cost > 0 {
+			const day = 24 * time.Hour
+			p.Say(finding.Advice, "sustains", "At %s CU-seconds each, %s sustains %s a day, or one every %s. Retries and short pauses only put off the overload.",
+				words.Decimal(cost, 1), c.SKU, words.Number(int(spare*day.Seconds()/cost)), words.Minutes(cost/spare/time.Minute.Seconds()))
+		}
+	}
+}
+
+func (p *teller) sayRange() {
+	r := p.Range
+	if r == nil {
+		return
+	}
+	text := ""
+	if r.MissedPercent != nil {
+		text = " The chance of missing the deadline is " + words.Percent(*r.MissedPercent) + "."
+	}
+	if r.FailedPercent > 0 {
+		text += " Calls fail in " + words.Percent(r.FailedPercent) + " of the runs."
+	}
+	p.Say(finding.Answer, "range", "Over %s with other seeds and window phases, the median finish is %s and the 95th percentile %s.%s",
+		words.Count(r.Runs, "run"), r.Median, r.P95, text)
+}
+
+// saySweep says where the job falls off a cliff.
+func (p *teller) saySweep() {
+	sweep := p.Sweep
+	if sweep == nil {
+		return
+	}
+	points, name := sweep.Points, sweep.Variable
+	said := len(p.List)
+	for _, edge := range []struct {
+		what string
+		past func(Point) bool
+	}{
+		{"Refusals begin", func(pt Point) bool { return pt.Calls.Refused > 0 }},
+		{"Calls begin to fail", func(pt Point) bool { return pt.Calls.Failed > 0 }},
+		{"The plan first misses what it expects", func(pt Point) bool { return !pt.Met }},
+	} {
+		if i := slices.IndexFunc(points, edge.past); i > 0 {
+			p.Say(finding.Answer, "sweep", "%s between %s=%s and %s.", edge.what, name, points[i-1].Value, points[i].Value)
+		}
+	}
+	if i := steepest(points); i > 0 {
+		p.Say(finding.Answer, "sweep", "The cliff is between %s=%s and %s, where the finish time jumps from %s to %s.",
+			name, points[i-1].Value, points[i].Value, points[i-1].Finish, points[i].Finish)
+	}
+	if len(p.List) == said {
+		fastest := slices.MinFunc(points, func(a, b Point) int { return cmp.Compare(a.Finish, b.Finish) })
+		p.Say(finding.Answer, "sweep", "The sweep of %s shows no cliff; it is quickest at %s, in %s.", name, fastest.Value, fastest.Finish)
+	}
+	if sweep.isPrivate {
+		p.Say(finding.Note, "withheld",
+			"The variable %s feeds a body or a query, so its values are shown by their place in --sweep.", name)
+	}
+}
+
+// trafficWords sums up a prediction for a notice.
+func trafficWords(f *analysis.Figures) string {
+	return fmt.Sprintf("The model predicts %s in %s, with %s.", words.Count(f.Calls.Sent, "call"), f.Finish, finding.OrNone(f.Calls.Refused, "refusal"))
+}

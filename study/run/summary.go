@@ -1,0 +1,63 @@
+// Package run answers what happens when a plan's traffic is sent: to a target, or to the model alone.
+package run
+
+import (
+	"slices"
+
+	"tensile/analysis"
+	"tensile/analysis/infer"
+	"tensile/model"
+	"tensile/plans"
+	"tensile/study"
+	"tensile/study/target"
+	"tensile/study/tune"
+	"tensile/trace/recording"
+)
+
+// A Summary is the result of run and of predict.
+type Summary struct {
+	study.Header
+	*analysis.Figures
+	Deadline  analysis.Seconds    `json:"deadline_seconds,omitempty"`
+	Predicted *analysis.Forecast  `json:"predicted,omitempty"`
+	Agreement *infer.Backtest     `json:"agreement,omitempty"`
+	Inferred  []analysis.Inferred `json:"inferred_limits,omitempty"` // where the run parts from the model
+	Range     *Range              `json:"range,omitempty"`
+	Sweep     *Sweep              `json:"sweep,omitempty"`
+	Charts    study.Timeline      `json:"-"`
+
+	// The findings alone keep these.
+	ending target.Ending
+	remedy tune.Suggestion
+}
+
+// newSummary judges the figures of a plan. predicted is nil unless traffic was really sent.
+func newSummary(header study.Header, expect plans.Expect, figures, predicted *analysis.Figures) *Summary {
+	s := &Summary{Header: header, Figures: figures, Deadline: analysis.Seconds(expect.FinishWithin)}
+	s.Expectations = analysis.Judge(expect, figures)
+	s.Charts.Traffic = figures.Traffic
+	if predicted != nil {
+		s.Predicted = new(predicted.Forecast())
+		s.Agreement = &figures.Agreement
+		s.Charts.Predicted = predicted.Traffic
+		analysis.Align(figures.Traffic, predicted.Traffic)
+	}
+	return s
+}
+
+// ChartData returns what series.json holds.
+func (s *Summary) ChartData() study.ChartData { return &s.Charts }
+
+// HasFigures reports whether a saved summary is whole.
+func (s *Summary) HasFigures() bool {
+	return s.Figures != nil && (s.Sweep == nil || len(s.Sweep.Points) > 0)
+}
+
+// HasCharts reports whether its chart data is too.
+func (s *Summary) HasCharts() bool { return s.Charts.Traffic != nil }
+
+// inferredFrom returns the limits of a run's recording that part from the model's.
+func inferredFrom(r *recording.Recording, service model.Service) []analysis.Inferred {
+	_, all := analysis.Infer(r, service)
+	return slices.DeleteFunc(all, func(e analysis.Inferred) bool { return !e.Differs && e.Unsettled == 0 })
+}

@@ -1,0 +1,107 @@
+package study
+
+import (
+	"context"
+	"errors"
+
+	"tensile/analysis"
+	"tensile/attack/engine"
+	"tensile/internal/input"
+	"tensile/model"
+	"tensile/plans"
+	"tensile/trace"
+)
+
+// A Scenario is a plan that is ready to play with one seed.
+type Scenario struct {
+	*plans.Program
+	Seed   uint64
+	Survey analysis.Survey
+}
+
+// NewScenario compiles a plan, and works out its lower bound.
+func NewScenario(plan *plans.Plan, seed uint64) (*Scenario, error) {
+	program, err := plan.Compile()
+	if err != nil {
+		return nil, err
+	}
+	s := &Scenario{Program: program, Seed: seed, Survey: analysis.NewSurvey(program, seed)}
+	if s.Survey.Floor.Duration() > input.Longest {
+		return nil, plan.Node.At("flows").Errorf("the work takes longer than the limit of 366 days under any pacing; scale it down")
+	}
+	return s, nil
+}
+
+// A Driver gets an engine's calls answered.
+type Driver interface {
+	// Drive plays an engine to its end, and says why it stopped early, if it did.
+	Drive(context.Context, *engine.Engine, engine.Tick) error
+	// Capacities returns those of the model that answered, if one did.
+	Capacities() []model.Running
+}
+
+// Play gathers the figures of one run. They are valid even with an error, which says why the run
+// stopped early. record and progress may be nil.
+func (s *Scenario) Play(ctx context.Context, driver Driver, record *trace.Writer, progress func(done, total int)) (*analysis.Figures, error) {
+	collector := analysis.NewCollector(s.Service.Rules, engine.Senders(s.Program))
+	sink, flush := trace.Sink(collector), func() error { return nil }
+	if record != nil {
+		sink, flush = trace.Sinks{collector, record}, record.Flush
+	}
+	e, total := engine.New(s.Program, s.Seed, sink), s.Survey.Total()
+	err := driver.Drive(ctx, e, func() error {
+		if progress != nil {
+			progress(e.Settled(), total)
+		}
+		return flush()
+	})
+	if flushErr := flush(); flushErr != nil {
+		err = flushErr
+	}
+	outcome := e.Outcome()
+	if err != nil && ctx.Err() != nil {
+		outcome.Stopped, err = trace.ErrInterrupted, nil
+	} else if err != nil {
+		outcome.Stopped = err
+	}
+	figures := collector.Close(outcome, s.Survey)
+	figures.AddCapacities(driver.Capacities())
+	return figures, err
+}
+
+// Modelled returns the driver that asks a model. stop, if not nil, can end the run early.
+func (s *Scenario) Modelled(m *model.Model, stop func(*engine.Engine) error) Driver {
+	return modelled{s.Program, m, stop}
+}
+
+type modelled struct {
+	program *plans.Program
+	model   *model.Model
+	stop    func(*engine.Engine) error
+}
+
+func (m modelled) Drive(ctx context.Context, e *engine.Engine, tick engine.Tick) error {
+	if m.stop != nil {
+		tick = func() error { return m.stop(e) }
+	}
+	return engine.Virtual(ctx, e, engine.NewPrediction(m.program, m.model), tick)
+}
+
+func (m modelled) Capacities() []model.Running { return m.model.Capacities }
+
+// NewModel returns a model of the scenario's service in which nothing has happened.
+func (s *Scenario) NewModel() *model.Model { return model.New(&s.Service, s.Seed) }
+
+// Predict plays the scenario against the model.
+func (s *Scenario) Predict(ctx context.Context, progress func(done, total int)) (*analysis.Figures, error) {
+	return s.PredictWith(ctx, s.NewModel(), progress)
+}
+
+// PredictWith is Predict with a model of the caller's.
+func (s *Scenario) PredictWith(ctx context.Context, m *model.Model, progress func(done, total int)) (*analysis.Figures, error) {
+	figures, err := s.Play(ctx, s.Modelled(m, nil), nil, progress)
+	if errors.Is(err, engine.ErrTooLong) {
+		err = s.Node.At("flows").Errorf("%v; scale the plan down, or bound its retries", err)
+	}
+	return figures, err
+}

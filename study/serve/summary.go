@@ -1,0 +1,76 @@
+package serve
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"tensile/analysis"
+	"tensile/fabric"
+	"tensile/internal/input"
+	"tensile/model"
+	"tensile/model/quota"
+	"tensile/study"
+	"tensile/study/finding"
+	"tensile/trace"
+	"tensile/trace/recording"
+)
+
+// A Summary is the result of serve.
+type Summary struct {
+	study.Header
+	*analysis.Figures
+	analysis.Conduct
+	Speed    float64                `json:"speed"`
+	Requests int                    `json:"requests"` // those past the limit of the record included
+	Verdict  []analysis.Expectation `json:"verdict"`
+	Charts   study.Timeline         `json:"-"`
+}
+
+// ChartData returns what series.json holds.
+func (s *Summary) ChartData() study.ChartData { return &s.Charts }
+
+// HasFigures reports whether a saved summary is whole.
+func (s *Summary) HasFigures() bool { return s.Figures != nil }
+
+// HasCharts reports whether its chart data is too.
+func (s *Summary) HasCharts() bool { return s.Requests == 0 || s.Charts.Traffic != nil }
+
+// newSummary judges what a simulator recorded, in the time of its model.
+func newSummary(header study.Header, r *recording.Recording, service *model.Service, capacities []model.Running, requests int, speed float64) *Summary {
+	collector := analysis.NewCollector(func(name string, who fabric.Identity) []quota.Rule {
+		if who.Name == recording.Crowd {
+			return nil
+		}
+		return service.Rules(name, who)
+	}, r.Senders)
+	r.Replay(collector, time.Duration(header.Began.UnixNano()), input.Forever)
+	s := &Summary{Header: header, Figures: collector.Close(trace.Outcome{}, analysis.Survey{}), Conduct: analysis.ConductOf(r, speed), Speed: speed, Requests: requests}
+	s.AddCapacities(capacities)
+	s.Charts.Traffic = s.Traffic
+	for _, r := range s.rules() {
+		if r.Met && !r.isTested {
+			r.Got = "not put to the test"
+		}
+		s.Verdict = append(s.Verdict, r.Expectation)
+	}
+	return s
+}
+
+// expect says what decides the exit code. A command must have sent something and succeeded; its
+// conduct counts only if the options are strict.
+func (s *Summary) expect(options Options, commandErr error) {
+	if options.IsCommand {
+		status := cmp.Or(commandErr, errors.New("exit status 0"))
+		s.Expectations = analysis.Expectations{
+			{Name: "sent_something", Wanted: "at least 1 request", Got: finding.OrNone(s.Requests, "request"), Met: s.Requests > 0},
+			{Name: "command", Wanted: "exit status 0", Got: status.Error(), Met: commandErr == nil},
+		}
+	}
+	if options.Strict {
+		accepted := analysis.Expectation{Name: "accepted", Wanted: "at least 1 call", Got: finding.OrNone(s.Calls.Accepted, "call")}
+		accepted.Met = s.Calls.Accepted > 0
+		s.Expectations = append(slices.Concat(s.Expectations, s.Verdict), accepted)
+	}
+}

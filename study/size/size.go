@@ -1,0 +1,141 @@
+// Package size answers which SKU bears a load, and what that costs.
+package size
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"tensile/fabric"
+	"tensile/internal/input"
+	"tensile/internal/table"
+	"tensile/internal/words"
+	"tensile/model/capacity"
+	"tensile/plans"
+	"tensile/study"
+	"tensile/trace"
+	"tensile/trace/recording"
+	"tensile/trace/usage"
+)
+
+// Options say how to read a load, how it recurs, and what a SKU must bear.
+type Options struct {
+	Exports usage.Options
+	Recurrence
+	Terms
+}
+
+// Size finds the smallest SKU for the load of exports, with the work of plans on top.
+func Size(ctx context.Context, names []string, setup study.Setup, options Options) (study.Result, error) {
+	switch {
+	case options.Once && options.Every > 0:
+		return study.Result{}, input.Errorf("--once and --every both say how the load recurs; keep one")
+	case options.Every > 0 && options.Every < capacity.Timepoint:
+		return study.Result{}, input.Errorf("--every is shorter than a timepoint; give 30s or more")
+	}
+	inputs, err := study.Expand(names)
+	if err != nil {
+		return study.Result{}, err
+	}
+	var planNames, files []string
+	for _, name := range inputs {
+		if name != input.Stdin && plans.Is(name) {
+			planNames = append(planNames, name)
+		} else {
+			files = append(files, name)
+		}
+	}
+	options.Exports.Conventions = setup.Conventions
+	options.Exports.Files = files
+	if setup.Scale != 0 && len(files) > 0 {
+		return study.Result{}, input.Errorf("--scale changes plans only; for more of an export's load, use --headroom")
+	}
+	exports, err := readExports(ctx, options.Exports)
+	if err != nil {
+		return study.Result{}, err
+	}
+	var planned Planned
+	var saved *plans.Plan
+	for _, name := range planNames {
+		s, err := setup.Load(ctx, name)
+		if err == nil {
+			err = addWork(ctx, s.Scenario, &planned, options.Exports.Capacity, len(files) > 0)
+		}
+		if err != nil {
+			return study.Result{}, err
+		}
+		saved, options.Delays = cmp.Or(saved, s.Plan), cmp.Or(options.Delays, s.Expect.DelayedAtMost)
+	}
+	workload, err := NewWorkload(exports, &planned, options.Recurrence)
+	if err != nil {
+		return study.Result{}, err
+	}
+	folder, err := setup.Begin("size", study.TitleOf(names), trace.FromModel, saved)
+	if err != nil {
+		return study.Result{}, err
+	}
+	sizing, err := choose(ctx, study.HeaderOf(ctx, folder), workload, options.Terms)
+	if err != nil {
+		return study.Abandon(ctx, folder, new(Summary))
+	}
+	return study.Conclude(folder, sizing)
+}
+
+func readExports(ctx context.Context, options usage.Options) (*usage.Usage, error) {
+	reader := usage.NewReader(options)
+	for _, file := range options.Files {
+		err := study.ReadFile(ctx, file, reader.Read)
+		if errors.Is(err, table.ErrUnrecognised) || err != nil && !input.IsFile(file) && recording.Is(file) {
+			err = cmp.Or(study.Misplaced(file), input.Place{File: file, Line: 1}.Errorf("this is neither a plan nor an export of capacity use; "+
+				"give it the columns end, kind and cu_seconds, or export operation events, the Metrics app's timepoint detail or FUAM's timepoints"))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return reader.Close()
+}
+
+// addWork plays a scenario with no capacity to push back, and gathers the compute that it asks of one.
+func addWork(ctx context.Context, s *study.Scenario, planned *Planned, wanted string, besideExports bool) error {
+	var names []string
+	for _, a := range s.Calls() {
+		if a.Assumed.Loads() && !slices.Contains(names, a.Assumed.Capacity) {
+			names = append(names, a.Assumed.Capacity)
+		}
+	}
+	wanted = strings.ToLower(wanted)
+	switch at := s.Node.At("flows"); {
+	case len(names) == 0:
+		return at.Errorf("no step has cu_seconds, and call counts cannot size a SKU; give the steps that use compute their cu_seconds and kind")
+	case len(names) == 1 && (wanted == "" || besideExports):
+		wanted = usage.All
+	case wanted != usage.All && !slices.Contains(names, wanted):
+		return at.Errorf("the plan's work runs on %s; pass --capacity with one of those, or with %s", words.List(names, "and"), usage.All)
+	}
+	for name, c := range s.Service.AllCapacities() {
+		if name == wanted || wanted == usage.All && slices.Contains(names, name) {
+			planned.Standing += c.Rules().Standing
+		}
+	}
+	m := s.NewModel()
+	m.Capacities = nil
+	m.OnWork = func(now time.Duration, op *fabric.Operation, on string, work capacity.Work) {
+		if wanted == usage.All || on == wanted {
+			planned.Add(now, usage.Item{Name: op.Name, Workspace: s.Name, Kind: string(work.Kind)}, work)
+		}
+	}
+	figures, err := s.PredictWith(ctx, m, nil)
+	switch {
+	case err != nil:
+		return err
+	case planned.IsFull():
+		return s.Node.At("flows").Errorf("the plan books more than the limit of %s operations; scale it down", words.Number(usage.MaxOperations))
+	case figures.Calls.Failed > 0 && figures.Calls.Refused > 0:
+		return s.Node.At("flows").Errorf("%s fail on the API's quota before they use any compute, so a size would be too small; `tensile tune` finds a pace that gets them through", words.Count(figures.Calls.Failed, "call"))
+	}
+	return ctx.Err()
+}

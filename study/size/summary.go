@@ -1,0 +1,100 @@
+package size
+
+import (
+	"slices"
+
+	"tensile/analysis"
+	"tensile/fabric"
+	"tensile/study"
+	"tensile/trace/usage"
+)
+
+// A Summary is the result of size.
+type Summary struct {
+	study.Header
+	Recommended *fabric.SKU `json:"recommended"`          // nil if none fits
+	Optimistic  *fabric.SKU `json:"optimistic,omitempty"` // the smallest under the kindest reading, if that is another
+	SKUs        []Fit       `json:"skus"`
+
+	Headroom  float64           `json:"headroom_percent"`
+	Every     *analysis.Seconds `json:"every_seconds"` // nil if the load is played once
+	Price     float64           `json:"price_per_cu_hour"`
+	CUSeconds float64           `json:"cu_seconds"` // in one period, before headroom
+	Began     string            `json:"load_begins,omitempty"`
+	Bounded   bool              `json:"upper_bounds,omitempty"` // the percentages and minutes of skus
+
+	// LowerBound says that the exports hold only totals, so that Recommended is the least that can bear them.
+	LowerBound bool `json:"lower_bound,omitempty"`
+
+	Growth       *float64      `json:"growth_percent,omitempty"` // over the load without headroom
+	Alternatives []Alternative `json:"alternatives"`
+	Consumers    []Consumer    `json:"top_consumers"`
+	Error        *ModelError   `json:"model_error,omitempty"`
+	Files        []usage.File  `json:"files,omitempty"`
+	Charts       Charts        `json:"-"`
+}
+
+// Charts is the data of a summary's charts.
+type Charts struct {
+	Capacities []analysis.CapacityTrack `json:"capacities,omitempty"` // of the SKUs that are shown
+	Compared   []analysis.CapacityTrack `json:"compared,omitempty"`   // the model, then Fabric
+}
+
+// IsDamaged reports whether data that was read from a file cannot be drawn.
+func (c *Charts) IsDamaged() bool {
+	const modelAndFabric = 2
+	return len(c.Compared) > modelAndFabric || slices.ContainsFunc(slices.Concat(c.Capacities, c.Compared), analysis.CapacityTrack.IsDamaged)
+}
+
+// ChartData returns what series.json holds.
+func (s *Summary) ChartData() study.ChartData { return &s.Charts }
+
+// HasFigures reports whether a saved summary is whole.
+func (s *Summary) HasFigures() bool {
+	fits := slices.ContainsFunc(s.SKUs, func(f Fit) bool { return f.Fits })
+	return (s.Interrupted || s.LowerBound || len(s.SKUs) > 0) && (!fits || s.Growth != nil)
+}
+
+// HasCharts reports whether its chart data is too.
+func (s *Summary) HasCharts() bool {
+	return s.Interrupted || s.LowerBound || len(s.Charts.Capacities) > 0
+}
+
+// A Fit is how one SKU fares.
+type Fit struct {
+	SKU fabric.SKU `json:"sku"`
+	analysis.Throttling
+	SparkRefusals int     `json:"spark_refusals,omitempty"`
+	Fits          bool    `json:"fits"` // under every reading
+	Cost          float64 `json:"monthly_cost"`
+	Reserved      float64 `json:"monthly_cost_reserved"`
+}
+
+// An Alternative is another way to bear the load.
+type Alternative struct {
+	Kind string  `json:"kind"` // overage, split or move
+	What string  `json:"what"`
+	Fits bool    `json:"fits"`
+	Cost float64 `json:"monthly_cost"`
+}
+
+// A Consumer is the compute of one item.
+type Consumer struct {
+	Name      string  `json:"name"`
+	Workspace string  `json:"workspace,omitempty"`
+	Kind      string  `json:"kind,omitempty"`
+	CUSeconds float64 `json:"cu_seconds"`
+	Percent   float64 `json:"percent"`
+
+	item int32
+}
+
+// A ModelError is how far the model's three percentages lie from Fabric's own, in points.
+type ModelError struct {
+	Timepoints int        `json:"timepoints"`
+	Mean       [3]float64 `json:"mean_absolute"`
+	Most       [3]float64 `json:"most"`
+	Resizes    int        `json:"resizes,omitempty"`
+	// Earlier says that Fabric's figures were above the model's from the first timepoint.
+	Earlier bool `json:"earlier_work,omitempty"`
+}

@@ -1,0 +1,219 @@
+package tune
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"tensile/analysis"
+	"tensile/fabric"
+	"tensile/model"
+	"tensile/plans"
+	"tensile/study"
+	"tensile/study/tune/search"
+)
+
+// A Knob is something that tune may change.
+type Knob string
+
+// The knobs.
+const (
+	Workers  Knob = "workers"
+	Pace     Knob = "pace"
+	Burst    Knob = "burst"
+	Poll     Knob = "poll"
+	Batch    Knob = "batch"
+	PageSize Knob = "page_size"
+	Attempts Knob = "attempts"
+	Stagger  Knob = "stagger"
+	Results  Knob = "results"
+)
+
+// Knobs lists the knobs.
+func Knobs() []Knob {
+	return []Knob{Workers, Pace, Burst, Poll, Batch, PageSize, Attempts, Stagger, Results}
+}
+
+// A console is the dials of one flow, and what is known of where to set them.
+type console struct {
+	*plans.Script
+	copies      int
+	mostWorkers int
+	// room is the attempts that one copy can send in each window: its share of its tightest limit.
+	room   fabric.Rate
+	safe   int            // the same, even if every attempt draws on that limit
+	shares *analysis.Need // that limit
+	atOnce int            // its share of a limit on concurrency, or 0
+	spent  time.Duration  // until when a window is part spent
+	polls  fabric.TaskKind
+}
+
+func newConsoles(s *study.Scenario, mostWorkers int) []*console {
+	var consoles []*console
+	for i, p := range s.Processes {
+		if p.Copy > 1 || p.Flow.Background {
+			continue
+		}
+		c := &console{Script: p.Script, copies: max(p.Flow.Copies, 1)}
+		c.mostWorkers = max(min(mostWorkers, plans.MaxWorkers/len(s.Processes)), 1)
+		if p.For == 0 {
+			c.mostWorkers = min(c.mostWorkers, max(s.Survey.Planned[i], 1))
+		}
+		c.findRoom(s, p, s.Survey.Attempts[i])
+		for flow, a := range s.Calls() {
+			if flow == p.Index && a.Follows {
+				c.polls = a.Op.Task
+			}
+		}
+		consoles = append(consoles, c)
+	}
+	return consoles
+}
+
+func (c *console) findRoom(s *study.Scenario, p *plans.Process, attempts int) {
+	tightest := -1.0
+	for i := range s.Survey.Needs {
+		need := &s.Survey.Needs[i]
+		own, uses := need.Users[p]
+		if !uses {
+			continue
+		}
+		limit, share := need.Meter.Calls, 1/float64(len(need.Users))
+		if own > 0 {
+			share = float64(own) / float64(need.Calls)
+		}
+		if need.Meter.Kind == fabric.Concurrent {
+			c.atOnce = max(int(share*float64(limit)), 1)
+			continue
+		}
+		if used, ends := need.Meter.Window(); used > 0 {
+			c.spent = max(c.spent, ends)
+		}
+		limit = max(plans.Allowance{Share: *cmp.Or(s.Expect.QuotaAtMost, new(model.Share(1)))}.Of(limit), 1)
+		// A limit that the work overflows comes before any that it fits.
+		windows := float64(max(need.Calls, 1)) / float64(limit)
+		if tightness := windows + (math.Ceil(windows)-1)*need.Meter.Per.Seconds()*float64(attempts+1); tightness > tightest {
+			perCall := max(float64(attempts)/float64(max(own, 1)), 1)
+			tightest, c.shares, c.room = tightness, need, fabric.Rate{Calls: max(int(share*float64(limit)*perCall+1e-9), 1), Per: need.Meter.Per}
+			c.safe = max(int(share*float64(limit)+1e-9), 1)
+		}
+	}
+}
+
+// margin is what a pace adds to a window, since calls do not reach the service in even time.
+func margin(window time.Duration) time.Duration {
+	return min(window/120, 5*time.Second).Round(time.Millisecond)
+}
+
+func (c *console) window() time.Duration { return cmp.Or(c.room.Per, time.Minute) }
+
+func (c *console) burst(n int) plans.Pace {
+	return plans.Pace{Burst: n, Every: c.window() + margin(c.window())}
+}
+
+// even spreads n attempts over a window. Where one fewer would cost much, the window grows instead.
+func even(n int, window time.Duration) plans.Pace {
+	const many = 100
+	if n < many {
+		window += margin(window)
+	}
+	return plans.Pace{Even: fabric.Rate{Calls: n, Per: window}}
+}
+
+// open sets a flow to use its share of the quota, with workers to spare.
+func (c *console) open(p search.Point, knobs []Knob, shape Knob) {
+	s := &p[c.Index]
+	if slices.Contains(knobs, Workers) && c.Arrivals == nil {
+		s.Workers = min(cmp.Or(c.atOnce, c.mostWorkers), c.mostWorkers, 4*cmp.Or(c.room.Calls, 16))
+	}
+	switch {
+	case c.room.Calls == 0 || !slices.Contains(knobs, shape):
+	case shape == Burst:
+		s.Pace = c.burst(c.room.Calls)
+	default:
+		s.Pace = even(c.room.Calls, c.room.Per)
+	}
+}
+
+// creep sets a flow to what is most likely to get through, however slowly.
+func (c *console) creep(p search.Point, knobs []Knob) {
+	if slices.Contains(knobs, Workers) && c.Arrivals == nil {
+		p[c.Index].Workers = 1
+	}
+	if slices.Contains(knobs, Burst) && c.safe > 0 {
+		p[c.Index].Pace = c.burst(c.safe)
+	}
+}
+
+// dials returns the dials of the flow for one knob. baseline shows which are worth turning.
+func (c *console) dials(knob Knob, baseline *analysis.Figures) []search.Dial {
+	const headroom = 16 // a pace counts polls and other operations too, so it may pass the limit by far
+	room := cmp.Or(c.room.Calls, 1000)
+	dial := func(low, high int, set func(*plans.Settings, int), hints ...int) []search.Dial {
+		return []search.Dial{{Low: low, High: high, Hints: hints, Turn: func(p search.Point, n int) { set(&p[c.Index], n) }}}
+	}
+	switch isOverloaded := baseline.Overloaded(); {
+	case knob == Workers:
+		most := c.mostWorkers
+		if c.For > 0 {
+			most = min(most, headroom*room)
+		}
+		return dial(1, most, func(s *plans.Settings, n int) { s.Workers = n }, c.Workers, room, c.safe, c.atOnce)
+	case knob == Burst && c.room.Calls > 0:
+		return dial(1, headroom*room, func(s *plans.Settings, n int) { s.Pace = c.burst(n) }, c.safe, room, room+1)
+	case knob == Pace && isOverloaded:
+		return dial(1, 60*room, func(s *plans.Settings, n int) { s.Pace = plans.Pace{Even: fabric.Rate{Calls: n, Per: time.Hour}} })
+	case knob == Pace && (c.room.Calls > 0 || c.Flow.Pace != nil):
+		return dial(1, headroom*room, func(s *plans.Settings, n int) { s.Pace = even(n, c.window()) }, room-1, room, room+1)
+	case knob == Poll && c.polls != fabric.NoTask:
+		// A client that polls when Fabric asks is never told to poll sooner.
+		const step, slowest = 100 * time.Millisecond, 5 * time.Minute
+		fastest := time.Second
+		if c.Client.PollOf(c.polls).RetryAfter == plans.Obey {
+			fastest = max(fastest, c.polls.PollHint())
+		}
+		return dial(int(fastest/step), int(slowest/step), func(s *plans.Settings, n int) {
+			if s.Poll = time.Duration(n) * step; s.Poll > 10*time.Second {
+				s.Poll = s.Poll.Round(time.Second)
+			}
+		})
+	case knob == Attempts && (baseline.Calls.Failed > 0 || len(baseline.ErrorsByCause) > 0) && c.Client.Attempts != plans.Unlimited:
+		return dial(int(c.Client.Attempts)+1, int(c.Client.Attempts)+30, func(s *plans.Settings, n int) { s.Attempts = plans.Attempts(n) })
+	case knob == Stagger && baseline.Calls.Refused > 0:
+		longest := int(max(baseline.Finish.Duration(), c.window())/time.Second) + 1
+		var dials []search.Dial
+		if c.copies > 1 {
+			dials = dial(0, longest, func(s *plans.Settings, n int) { s.Stagger = time.Duration(n) * time.Second })
+		}
+		if written := c.Flow.Start.Least(); !c.Flow.Start.Varies() && (c.spent > 0 || len(baseline.Flows) > 1) {
+			dials = append(dials, dial(0, longest, func(s *plans.Settings, n int) { s.Start = written + time.Duration(n)*time.Second }, int((c.spent-written)/time.Second)+1)...)
+		}
+		return dials
+	}
+	return nil
+}
+
+// sharing returns a dial for each two flows in a row on one limit, which moves quota between them.
+func sharing(consoles []*console) (dials []search.Dial) {
+	for i, c := range consoles {
+		next := slices.IndexFunc(consoles[i+1:], func(other *console) bool { return c.shares != nil && other.shares == c.shares })
+		if next < 0 {
+			continue
+		}
+		other := consoles[i+1+next]
+		dials = append(dials, search.Dial{Low: 1, High: c.room.Calls + other.room.Calls*other.copies, Hints: []int{c.room.Calls + 1}, Turn: func(p search.Point, n int) {
+			mine, theirs := &p[c.Index].Pace, &p[other.Index].Pace
+			if left := (mine.Burst*c.copies + theirs.Burst*other.copies - n*c.copies) / other.copies; mine.Burst > 0 && theirs.Burst > 0 && left > 0 {
+				mine.Burst, theirs.Burst = n, left
+			}
+		}})
+	}
+	return dials
+}
+
+// offers reports whether the flow's client has a knob of its own for this.
+func (c *console) offers(knob Knob) bool {
+	own := c.Client.Knobs()
+	return map[Knob]string{Workers: own.Workers, Pace: own.Pace, Poll: own.Poll, Batch: own.Batch, Attempts: own.Attempts}[knob] != ""
+}

@@ -1,0 +1,192 @@
+// Package tune answers which pacing gets a plan through, and how near that is to the fastest possible.
+package tune
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"tensile/analysis"
+	"tensile/internal/input"
+	"tensile/internal/parallel"
+	"tensile/internal/words"
+	"tensile/plans"
+	"tensile/study"
+	"tensile/study/target"
+	"tensile/study/tune/search"
+	"tensile/trace"
+)
+
+// Options narrow a search, and say what to do with its winner.
+type Options struct {
+	Vary       []string // knobs; none means all
+	MaxWorkers int      // of one copy of a flow; 0 is no cap
+	Write      string   // a file for the tuned plan
+	Verify     bool
+}
+
+func (o Options) knobs() ([]Knob, error) {
+	var names []string
+	for _, knob := range Knobs() {
+		names = append(names, string(knob))
+	}
+	for _, name := range o.Vary {
+		if !slices.Contains(names, name) {
+			return nil, input.Errorf("--vary: unknown setting %s; %s", words.Quote(name), words.Suggest(name, names))
+		}
+	}
+	if o.MaxWorkers < 0 {
+		return nil, input.Errorf("--max-workers %d is negative; give 1 or more", o.MaxWorkers)
+	}
+	return slices.DeleteFunc(Knobs(), func(k Knob) bool { return len(o.Vary) > 0 && !slices.Contains(o.Vary, string(k)) }), nil
+}
+
+// Tune finds the settings under which a plan finishes soonest and still meets its aim.
+func Tune(ctx context.Context, name string, setup study.Setup, options Options) (study.Result, error) {
+	knobs, err := options.knobs()
+	if err != nil {
+		return study.Result{}, err
+	}
+	s, err := setup.Load(ctx, name)
+	if err != nil {
+		return study.Result{}, err
+	}
+	baseline, err := s.Predict(ctx, setup.Progress)
+	if err != nil {
+		return study.Result{}, err
+	}
+	folder, err := setup.Begin("tune", s.Name, trace.FromModel, s.Plan)
+	if err != nil {
+		return study.Result{}, err
+	}
+	t := newTuner(s.Scenario, &setup, baseline)
+	tuning := &Summary{Baseline: *newTuned(s.Program, s.Plan, baseline), Deadline: analysis.Seconds(s.Expect.FinishWithin)}
+	tuned, figures, err := t.fill(ctx, tuning, knobs, cmp.Or(options.MaxWorkers, plans.MaxWorkers))
+	if err == nil && options.Verify {
+		tuning.Verified, err = verify(ctx, tuned, setup.Progress)
+	}
+	if ctx.Err() != nil {
+		return study.Abandon(ctx, folder, tuning)
+	} else if err != nil {
+		return study.Result{}, err
+	}
+	t.aim.FinishWithin = s.Expect.FinishWithin
+	tuning.Header = study.HeaderOf(ctx, folder)
+	tuning.judge(t.aim, baseline, figures)
+	if options.Write != "" {
+		tuning.file = options.Write
+		tuning.withheld = s.PrivateSettings(setup.Set)
+	}
+	tuning.Findings = findings(tuning, s, baseline, figures)
+	result, err := study.Conclude(folder, tuning)
+	if err == nil && options.Write != "" {
+		err = s.Write(setup.Options, tuned.Plan, options.Write)
+	}
+	return result, err
+}
+
+// fill runs every search that a tuning reports, and returns the winner.
+func (t *tuner) fill(ctx context.Context, tuning *Summary, knobs []Knob, mostWorkers int) (*study.Scenario, *analysis.Figures, error) {
+	sp, err := t.space(mostWorkers, func(*console) []Knob { return knobs })
+	if err == nil {
+		t.trials, err = t.fair(ctx, t.trials)
+	}
+	if err == nil {
+		err = t.addAlternatives(ctx, tuning, knobs, mostWorkers)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	point, check, err := t.best(ctx, sp)
+	if err != nil {
+		return nil, nil, err
+	}
+	tuned, figures, err := t.settle(ctx, point)
+	if err != nil {
+		return nil, nil, err
+	}
+	if deadline := tuning.Deadline; deadline > 0 && figures.Finish > deadline && figures.Floor <= deadline && t.Expect.RefusedAtMost == nil && t.aim.RefusedAtMost != nil {
+		// The plan asks for a deadline and says nothing against refusals, which may be the way to meet it.
+		strict := t.aim
+		t.aim.RefusedAtMost = nil
+		if relaxed, figures, err := t.fill(ctx, tuning, knobs, mostWorkers); err != nil || figures.Finish <= deadline {
+			return relaxed, figures, err
+		}
+		t.aim = strict
+	}
+	tuning.Best, tuning.Check = *newTuned(t.Program, tuned.Plan, figures), check
+	tuning.Floor = min(t.Survey.Floor, figures.Floor)
+	if check.Held == check.Runs {
+		err = t.widen(ctx, point, &tuning.Check)
+	}
+	return tuned, figures, cmp.Or(err, t.recheck(ctx), t.addSavings(ctx, tuning, tuned, figures), t.addMaps(ctx, tuning, point, mostWorkers))
+}
+
+// settle predicts a point in full.
+func (t *tuner) settle(ctx context.Context, p search.Point) (*study.Scenario, *analysis.Figures, error) {
+	s, err := study.NewScenario(t.With(p), t.Seed)
+	if err != nil {
+		return nil, nil, err
+	}
+	figures, err := s.Predict(ctx, nil)
+	return s, figures, err
+}
+
+// addAlternatives finds how well an even pace alone does, and the clients' own knobs alone.
+func (t *tuner) addAlternatives(ctx context.Context, tuning *Summary, knobs []Knob, mostWorkers int) (err error) {
+	own := func(c *console) []Knob {
+		return slices.DeleteFunc(slices.Clone(knobs), func(k Knob) bool { return !c.offers(k) })
+	}
+	if slices.Contains(knobs, Pace) {
+		if tuning.Even, err = t.within(ctx, t.trials, mostWorkers, func(*console) []Knob { return []Knob{Pace} }); err != nil {
+			return err
+		}
+	}
+	if tuning.KnobsOnly, err = t.within(ctx, t.trials, mostWorkers, own); err != nil || tuning.KnobsOnly == nil {
+		return err
+	}
+	tuning.KnobsAtEdge, err = t.within(ctx, t.trials[:1], mostWorkers, func(c *console) []Knob {
+		return slices.DeleteFunc(own(c), func(k Knob) bool { return k != Workers })
+	})
+	return err
+}
+
+// within returns the best that some knobs can do in the given trials, or nil if none of them turns.
+func (t *tuner) within(ctx context.Context, trials []trial, mostWorkers int, knobsOf func(*console) []Knob) (*Tuned, error) {
+	sp, err := t.space(mostWorkers, knobsOf)
+	if err != nil || len(sp.dials) == 0 {
+		return nil, err
+	}
+	point, score, err := (&search.Search{Play: t.score, Trials: len(trials)}).Best(ctx, sp.starts(), sp.dials)
+	if err != nil {
+		return nil, err
+	}
+
+	s, figures, err := t.settle(ctx, point)
+	if err != nil {
+		return nil, err
+	}
+	tuned := newTuned(t.Program, s.Plan, figures)
+	if tuned.Holds = score.Excess == 0; mostWorkers == plans.MaxWorkers && len(trials) > 1 {
+		t.found, t.named = append(t.found, point), append(t.named, tuned)
+	}
+	return tuned, nil
+}
+
+func (t *tuner) tryAll(ctx context.Context, n int, nth func(int) (search.Point, trial)) ([]*analysis.Figures, error) {
+	return parallel.Map(ctx, n, func(ctx context.Context, i int) (*analysis.Figures, error) {
+		p, in := nth(i)
+		return t.try(ctx, p, in, nil)
+	})
+}
+
+// verify runs a scenario against the simulator.
+func verify(ctx context.Context, s *study.Scenario, progress func(done, total int)) (*analysis.Forecast, error) {
+	to, err := target.Simulate(s, s.Service, false)
+	if err != nil {
+		return nil, err
+	}
+	defer to.Close()
+	figures, err := s.Play(ctx, to, nil, progress)
+	return new(figures.Forecast()), err
+}

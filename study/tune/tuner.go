@@ -1,0 +1,288 @@
+package tune
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"tensile/analysis"
+	"tensile/attack/engine"
+	"tensile/fabric"
+	"tensile/model"
+	"tensile/plans"
+	"tensile/study"
+	"tensile/study/tune/search"
+)
+
+// A tuner searches the settings of one plan.
+type tuner struct {
+	*study.Scenario
+	setup    *study.Setup
+	baseline *analysis.Figures
+	aim      plans.Expect
+	trials   []trial
+	found    []search.Point // by narrower searches
+	named    []*Tuned       // what is reported of each of those
+	reserve  float64        // percent of the quota that the search leaves unused
+	plays    atomic.Int64
+}
+
+// A trial is a seed and the conditions under which settings must hold.
+type trial struct {
+	seed uint64
+	model.Conditions
+	// timed says that the finish time counts too, less what the conditions must add to it.
+	timed bool
+	added analysis.Seconds
+}
+
+// The range of latency over which settings must hold, as factors of what the plan assumes.
+const fastestLatency, slowestLatency = 0.9, 1.25
+
+// nthTrial returns one of an endless series of trials. Its windows run a little long, as they seem
+// to when the call that opened one was slow to arrive.
+func nthTrial(seed uint64, n int) trial {
+	const late = 1.0 / 1000
+	key := model.RandKey(seed).Stream(model.TrialStream).Child(n)
+	t := trial{seed: uint64(key), Conditions: model.Conditions{Stretch: late, Latency: [...]float64{fastestLatency, slowestLatency, fastestLatency, 1}[n%4]}}
+	if n%5 != 0 {
+		t.Phase = key.Child(0).Uniform()
+	}
+	return t
+}
+
+func newTuner(s *study.Scenario, setup *study.Setup, baseline *analysis.Figures) *tuner {
+	const trials = 4
+	t := &tuner{Scenario: s, setup: setup, baseline: baseline, aim: s.Expect, trials: []trial{{seed: s.Seed, timed: true}}}
+	t.aim.FinishWithin = 0 // the search is for the earliest finish anyway
+	t.aim.RefusedAtMost, t.aim.FailedAtMost = cmp.Or(t.aim.RefusedAtMost, &plans.Allowance{}), cmp.Or(t.aim.FailedAtMost, &plans.Allowance{})
+	for n := range trials {
+		t.trials = append(t.trials, nthTrial(s.Seed, n))
+	}
+	// Tasks that run shorter and longer keep the search from timing its polls to one guessed duration.
+	for _, factor := range []float64{0.87, 1.18} {
+		other := *s.Plan
+		if other.Service.Runs = factor; slices.ContainsFunc(newConsoles(s, 1), func(c *console) bool { return c.polls != fabric.NoTask }) {
+			if varied, err := study.NewScenario(&other, s.Seed); err == nil {
+				t.trials = append(t.trials, trial{s.Seed, other.Service.Conditions, true, varied.Survey.Floor - s.Survey.Floor})
+			}
+		}
+	}
+	return t
+}
+
+var errHopeless = errors.New("the settings are too far off to play out")
+
+// try plays a point in a trial, until stop says so if it is not nil. It returns no figures for
+// settings that break the limits of a plan, or that send far more than the plan did.
+func (t *tuner) try(ctx context.Context, p search.Point, in trial, stop func(*engine.Engine) bool) (*analysis.Figures, error) {
+	plan := t.With(p)
+	plan.Service.Conditions = in.Conditions
+	program, err := plan.Compile()
+	if err != nil {
+		return nil, nil //nolint:nilerr // these settings are no candidate
+	}
+	most := 100_000
+	for _, flow := range t.baseline.Flows {
+		most += 20 * max(flow.Calls.Sent, t.Survey.Total())
+	}
+	s := &study.Scenario{Program: program, Seed: in.seed}
+	figures, err := s.Play(ctx, s.Modelled(s.NewModel(), func(e *engine.Engine) error {
+		if e.Sent() > most || stop != nil && stop(e) {
+			return errHopeless
+		}
+		return nil
+	}), nil, nil)
+	if t.setup.Report(int(t.plays.Add(1)), 0); err != nil && stop == nil {
+		figures = nil
+	}
+	return figures, ctx.Err()
+}
+
+// excess is how far figures are from the aim, in calls. A failure weighs more than any refusals.
+func (t *tuner) excess(f *analysis.Figures) float64 {
+	const perFailure = 1000
+	if f == nil {
+		return math.Inf(1)
+	}
+	var excess float64
+	for _, e := range analysis.Judge(t.aim, f) {
+		excess += e.Excess
+		if e.IsOfFailures {
+			excess += perFailure * e.Excess
+		}
+	}
+	if f.CutShort() {
+		excess += perFailure * float64(max(t.Survey.Total()-f.Succeeded, 1))
+	}
+	return excess
+}
+
+func (t *tuner) score(ctx context.Context, p search.Point, trial int) (search.Score, error) {
+	f, err := t.try(ctx, p, t.trials[trial], nil)
+	score := search.Score{Excess: t.excess(f)}
+	if f != nil && t.reserve > 0 {
+		score.Excess += max(f.Forecast().PeakPercent-(100-t.reserve)*float64(*cmp.Or(t.aim.QuotaAtMost, new(model.Share(1)))), 0)
+	}
+	if f == nil || !t.trials[trial].timed {
+		return score, err
+	}
+	looped, workers, changes := 1, 0, 0
+	for i, written := range t.Settings() {
+		if t.Flows[i].For > 0 && t.Flows[i].Every == 0 && !t.Flows[i].Background {
+			looped += f.Flows[i].Succeeded // a loop ends when it ends, so its aim is to get the most done
+		}
+		workers, changes = workers+cmp.Or(p[i].Workers, 1), changes+differences(p[i], written)
+	}
+	score.Cost = (f.Finish - t.trials[trial].added).Duration().Seconds() / float64(looped)
+	score.Harshness = [...]float64{float64(f.Calls.Refused), f.Forecast().PeakPercent, float64(f.Calls.Sent), float64(changes), float64(workers)}
+	return score, err
+}
+
+func differences(a, b plans.Settings) (n int) {
+	for _, differs := range []bool{a.Pace != b.Pace, a.Stagger != b.Stagger, a.Start != b.Start, a.Poll != b.Poll, a.Attempts != b.Attempts} {
+		if differs {
+			n++
+		}
+	}
+	return n
+}
+
+// A space is where a search may go.
+type space struct {
+	lean, burst, even, creeping search.Point
+	dials                       []search.Dial
+}
+
+func (sp space) starts() []search.Point {
+	return []search.Point{sp.lean, sp.burst, sp.even, sp.creeping}
+}
+
+// space lays out the knobs that each flow allows.
+func (t *tuner) space(mostWorkers int, knobsOf func(*console) []Knob) (space, error) {
+	lean := search.Point(t.Settings())
+	for _, c := range newConsoles(t.Scenario, mostWorkers) {
+		// A larger batch or page never costs the model anything, so they need no search.
+		lean[c.Index].FullBatches, lean[c.Index].FullPages = slices.Contains(knobsOf(c), Batch), slices.Contains(knobsOf(c), PageSize)
+		lean[c.Index].AsDone = slices.Contains(knobsOf(c), Results)
+		if c.Flow.Workers > mostWorkers && slices.Contains(knobsOf(c), Workers) {
+			lean[c.Index].Workers = mostWorkers
+		}
+	}
+	s, err := study.NewScenario(t.With(lean), t.Seed)
+	if err != nil {
+		return space{}, err
+	}
+	consoles := newConsoles(s, mostWorkers)
+	sp := space{lean: lean, burst: slices.Clone(lean), even: slices.Clone(lean), creeping: slices.Clone(lean)}
+	for _, c := range consoles {
+		c.open(sp.burst, knobsOf(c), Burst)
+		c.open(sp.even, knobsOf(c), Pace)
+		c.creep(sp.creeping, knobsOf(c))
+		for _, knob := range knobsOf(c) {
+			sp.dials = append(sp.dials, c.dials(knob, t.baseline)...)
+		}
+	}
+	sp.dials = append(sp.dials, sharing(consoles)...)
+	return sp, nil
+}
+
+// best searches a space, and checks the winner in trials that the search has not seen. If it fails
+// any, the search goes on from there with more trials and with more of the quota kept in reserve.
+func (t *tuner) best(ctx context.Context, sp space) (best search.Point, bestCheck Check, err error) {
+	const checks, mostAdded = 20, 2
+	starts, tried := append(sp.starts(), t.found...), 0
+	defer func() { t.reserve, bestCheck.Tried = 0, tried }()
+	for round, reserve := range []float64{0, 0, 3, 10, 20, 35} {
+		t.reserve = reserve
+		s := search.Search{Play: t.score, Trials: len(t.trials)}
+		point, score, err := s.Best(ctx, starts, sp.dials)
+		if tried += s.Tried(); err != nil {
+			return nil, bestCheck, err
+		}
+		var fresh []trial
+		for i := range checks {
+			fresh = append(fresh, nthTrial(t.Seed, (round+1)*checks+i))
+		}
+		if fresh, err = t.fair(ctx, fresh); err != nil {
+			return nil, bestCheck, err
+		}
+		check, failed, err := t.check(ctx, point, fresh)
+		if check.Doomed = checks - len(fresh); best == nil || len(failed) < bestCheck.Runs-bestCheck.Held {
+			best, bestCheck = point, check
+		}
+		if err != nil || len(failed) == 0 || score.Excess > 0 {
+			return best, bestCheck, err
+		}
+		t.trials, starts = append(t.trials, failed[:min(len(failed), mostAdded)]...), append([]search.Point{point}, t.found...)
+	}
+	return best, bestCheck, nil
+}
+
+// check plays a point in each trial, and returns those in which it misses the aim.
+func (t *tuner) check(ctx context.Context, p search.Point, trials []trial) (check Check, failed []trial, err error) {
+	all, err := t.tryAll(ctx, len(trials), func(i int) (search.Point, trial) { return p, trials[i] })
+	check = Check{Runs: len(trials), Fastest: fastestLatency, Slowest: slowestLatency}
+	for i, f := range all {
+		if t.excess(f) > 0 {
+			failed = append(failed, trials[i])
+		}
+		if f != nil {
+			check.Latest, check.PeakPercent = max(check.Latest, f.Finish), max(check.PeakPercent, f.Forecast().PeakPercent)
+		}
+	}
+	check.Held = len(trials) - len(failed)
+	return check, failed, err
+}
+
+// recheck holds what narrower searches found to the trials that have been added since.
+func (t *tuner) recheck(ctx context.Context) error {
+	for i, point := range t.found {
+		_, failed, err := t.check(ctx, point, t.trials)
+		if t.named[i].Holds = len(failed) == 0; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fair leaves out the trials in which calls fail even with no limit, unless they do so in the plan as
+// it stands: a task may draw a longer time than its client waits for, and no pacing prevents that.
+func (t *tuner) fair(ctx context.Context, trials []trial) ([]trial, error) {
+	if t.baseline.Polls == 0 {
+		return trials, nil
+	}
+	tried := append([]trial{t.trials[0]}, trials...)
+	free, err := t.tryAll(ctx, len(tried), func(i int) (search.Point, trial) {
+		tried[i].Free = true
+		return t.Settings(), tried[i]
+	})
+	if err != nil || slices.Contains(free, nil) || free[0].Calls.Failed > 0 {
+		return trials, err
+	}
+	var fair []trial
+	for i, f := range free[1:] {
+		if f.Calls.Failed == 0 {
+			fair = append(fair, trials[i])
+		}
+	}
+	return fair, nil
+}
+
+// widen finds how much further latency can move, either way, before a point misses the aim.
+func (t *tuner) widen(ctx context.Context, p search.Point, check *Check) error {
+	factors := []float64{0.75, 0.5, 0.25, 1.5, 2, 4}
+	all, err := t.tryAll(ctx, len(factors), func(i int) (search.Point, trial) {
+		return p, trial{seed: t.Seed, Conditions: model.Conditions{Latency: factors[i]}}
+	})
+	for i := 0; i < 3 && t.excess(all[i]) == 0; i++ {
+		check.Fastest = factors[i]
+	}
+	for i := 3; i < len(factors) && t.excess(all[i]) == 0; i++ {
+		check.Slowest = factors[i]
+	}
+	return err
+}
