@@ -1,40 +1,60 @@
-// Package engine plays a plan. Its Engine holds all of pacing, retrying, polling and paging as a
-// state machine that never sleeps or touches a socket. Two drivers run it: Virtual on a timer heap,
-// and RealTime on the wall clock. A prediction and a real run therefore share every decision.
+// Package engine makes every decision of a run: pacing, retrying, polling, paging and fan-out. Its
+// Engine is a state machine with no clock, goroutine or socket. Two drivers run it: Virtual, in this
+// package, in virtual time, and attack.RealTime on the wall clock. A prediction and a real run
+// therefore share every decision.
+//
+// The parts, from the outside in:
+//
+//   - A process is one copy of a flow, with its own workers, pace, client and token (process.go).
+//   - A fan-out is a list of steps that is run many times. Each time is an iteration (fanout.go).
+//   - A worker runs one iteration, step by step (worker.go).
+//   - A logical call is one step's request with its retries, pages, polls and result (logical.go).
+//   - An attempt is one request and its response. A driver sees it as a Call (call.go).
+//
+// What holds between any two calls of an Engine's methods:
+//
+//   - A worker is in exactly one place: the ready queue, the timer queue, the hands of the driver,
+//     waiting as the parent of a fan-out, or the spare list.
+//   - Each Reply gives the sink exactly one attempt. Nothing else gives it any.
+//   - The same program, seed, answers and times of reply give the same attempts. Events that are due
+//     at the same time are handled in the order in which they were queued.
+//
+// All times count from the start of the run.
 package engine
 
 import (
+	"context"
+	"errors"
 	"time"
 
 	"tensile/internal/agenda"
 	"tensile/internal/input"
-	"tensile/model"
 	"tensile/plans"
 	"tensile/trace"
 )
 
-// An Engine says which calls are due and when to wake it, and is told each reply.
+// An Engine says which calls are due and when to wake it, and is told each reply. It is not safe for
+// concurrent use.
 type Engine struct {
 	sink      trace.Sink
 	processes []*process
-	tokenLife time.Duration
 
-	ready  agenda.Queue[*worker]
-	timers agenda.TimerQueue[*worker]
-	spare  []*worker
+	ready  agenda.Queue[*worker]      // workers that can go on at once
+	timers agenda.TimerQueue[*worker] // workers that wait for a time
+	spare  []*worker                  // workers to reuse, so that an iteration allocates nothing
 
-	active  int // processes that the run waits for
-	sent    uint64
-	settled int
-	clock   time.Duration
+	active  int           // processes that have not ended, other than background ones
+	sent    uint64        // attempts
+	settled int           // logical calls that have ended
+	clock   time.Duration // the time of the latest event
 	halted  bool
 }
 
 // New returns an engine at the start of a run. Finished attempts go to sink.
 func New(program *plans.Program, seed uint64, sink trace.Sink) *Engine {
-	e := &Engine{sink: sink, tokenLife: program.Service.Life()}
+	e := &Engine{sink: sink}
 	for i, sender := range Senders(program) {
-		p := newProcess(program.Processes[i], sender, seed)
+		p := newProcess(program.Processes[i], sender, seed, program.Service.Life())
 		if !sender.Background {
 			e.active++
 		}
@@ -48,59 +68,69 @@ func New(program *plans.Program, seed uint64, sink trace.Sink) *Engine {
 func Senders(program *plans.Program) []*trace.Sender {
 	senders := make([]*trace.Sender, len(program.Processes))
 	for i, p := range program.Processes {
-		senders[i] = &trace.Sender{Index: i, Flow: p.Flow.Name, Copy: p.Copy, Who: p.Who, Background: p.Flow.Background}
+		senders[i] = &trace.Sender{
+			Index:      i,
+			Flow:       p.Flow.Name,
+			Copy:       p.Copy,
+			Who:        p.Who,
+			Background: p.Flow.Background,
+		}
 	}
 	return senders
 }
 
-// Next returns a call that is due by the time now, or nil. The call must be given back to Reply.
+// Next returns a call that is due by the time now, or nil if there is none. The driver owns the call
+// until it gives it to Reply, and must not use it after that.
 func (e *Engine) Next(now time.Duration) *Call {
 	for !e.Done() {
-		var s *worker
+		var w *worker
 		if e.ready.Len() > 0 {
-			s = e.ready.Pop()
+			w = e.ready.Pop()
 		} else if at, ok := e.timers.First(); ok && at <= now {
-			_, s = e.timers.Take()
+			_, w = e.timers.Take()
 		} else {
 			break
 		}
-		e.clock = max(e.clock, s.now)
-		if e.run(s) {
-			return &s.Call
+		e.clock = max(e.clock, w.now)
+		if e.run(w) {
+			return &w.Call
 		}
 	}
 	return nil
 }
 
-// Wake returns when Next will have more to do without a reply, or input.Forever.
+// Wake returns when Next will have more to do without a reply, or input.Forever. It is meaningful
+// only once Next has returned nil.
 func (e *Engine) Wake() time.Duration {
-	if at, ok := e.timers.First(); ok && !e.Done() {
-		return at
+	at, ok := e.timers.First()
+	if !ok || e.Done() {
+		return input.Forever
 	}
-	return input.Forever
+	return at
 }
 
-// Reply tells the engine that c.Answer came at the time now.
+// Reply tells the engine that c.Answer came at the time now. The attempt goes to the sink, with how
+// its logical call ended if it did.
 func (e *Engine) Reply(now time.Duration, c *Call) {
-	s := c.worker
-	s.now, e.clock = now, max(e.clock, now)
-	a := &c.Attempt
-	a.Latency, a.Status, a.Verdict, a.State, a.Rows = c.Answer.Latency, c.Answer.Status, c.Answer.Verdict, c.Answer.State, c.Answer.Rows
-	a.Delayed = c.Answer.Delayed
+	w := c.worker
+	w.now = now
+	e.clock = max(e.clock, now)
+	c.recordAnswer()
+
+	// A failure after a halt may be the halt's own doing, so it is neither retried nor given up on.
 	wake := now
-	switch {
-	case e.halted && !c.Answer.OK():
-	case c.Answer.OK():
-		wake = s.proceed()
-	default:
-		wake = s.recover()
+	if c.Answer.OK() {
+		wake = w.afterSuccess()
+	} else if !e.halted {
+		wake = w.afterFailure()
 	}
-	e.sink.Add(a)
-	a.Queued, a.Held, a.Backoff = 0, 0, 0
-	e.sleep(s, wake)
+
+	e.sink.Add(&c.Attempt)
+	c.clearWaits()
+	e.sleep(w, wake)
 }
 
-// Done reports whether the engine will send nothing more.
+// Done reports whether the engine will send nothing more. Replies may still be due.
 func (e *Engine) Done() bool { return e.active == 0 || e.halted }
 
 // Halt stops the engine from sending. It still takes the replies that are due.
@@ -118,158 +148,38 @@ func (e *Engine) Sent() int { return int(e.sent) }
 // Settled is how many logical calls have ended.
 func (e *Engine) Settled() int { return e.settled }
 
-// Outcome says how each copy of each flow ended.
+// Outcome says how each copy of each flow ended. It is for when the driver has returned: a copy that
+// has not ended by then was stopped with the run.
 func (e *Engine) Outcome() trace.Outcome {
 	var outcome trace.Outcome
 	for _, p := range e.processes {
 		if !p.ended {
-			p.outcome.Finished, p.outcome.CutShort = e.clock, trace.WithTheRun
+			p.outcome.Finished = e.clock
+			p.outcome.CutShort = trace.WithTheRun
 		}
 		outcome.Copies = append(outcome.Copies, p.outcome)
 	}
 	return outcome
 }
 
-// A stage is what a worker does when it next runs.
-type stage uint8
+// A Tick is called now and then while a driver runs. An error from it stops the run.
+type Tick func() error
 
-const (
-	stepping     stage = iota // take the next step
-	following                 // ready the next request of the logical call
-	awaitingSlot              // wait for the flow's pace
-	sending                   // send the request
-	settling                  // the logical call has ended
-	alarming                  // not work but a process's alarm: it starts, or an arrival is due
-)
+// MaxAttempts bounds a run whose retries or polls would go on and on.
+const MaxAttempts = 1_000_000_000
 
-// A worker plays one list of steps from top to bottom. It holds a worker, except while it waits
-// for a fan-out of its own.
-type worker struct {
-	Call
-	logicalCall
-	process *process
-	fan     *fanOut
-	stage   stage
-	now     time.Duration
-	key     model.RandKey
-	step    int  // the next of fan.body
-	fresh   bool // no request has gone out in this play of the steps
-}
+// ErrTooLong ends a run that passes MaxAttempts or input.Longest.
+var ErrTooLong = errors.New("the run passed the limit of 366 days or 1,000,000,000 attempts")
 
-// run moves s on until it has a request to send, which it reports, or has to wait.
-func (e *Engine) run(s *worker) bool {
-	for {
-		var goesOn bool
-		switch s.stage {
-		case stepping:
-			goesOn = e.step(s)
-		case following:
-			s.request(s.nextOp, s.nextRole)
-			goesOn = true
-		case awaitingSlot:
-			goesOn = e.pace(s)
-		case sending:
-			if goesOn = true; s.mayLeave() {
-				e.send(s)
-				return true
-			}
-		case settling:
-			goesOn = e.settle(s)
-		case alarming:
-			s.process.alarmSet = false
-			e.dispatch(s.process, s.now)
-		}
-		if !goesOn {
-			return false
-		}
-	}
-}
-
-// sleep runs s again at the given time, or when its time is up if that is sooner.
-func (e *Engine) sleep(s *worker, until time.Duration) {
-	if until = min(until, s.deadline); until <= s.now {
-		e.ready.Push(s)
-		return
-	}
-	s.now = until
-	e.timers.Add(until, s)
-}
-
-func (e *Engine) step(s *worker) bool {
-	p := s.process
-	if s.step == len(s.fan.body) || !p.mayGoOn(s.now) {
-		return e.retire(s)
-	}
-	action, key := s.fan.body[s.step], s.key.Child(s.step)
-	s.step++
+// Check returns why a driver must stop the run, or nil. Drivers call it now and then. tick may be nil.
+func (e *Engine) Check(ctx context.Context, tick Tick) error {
 	switch {
-	case action.Op != nil:
-		s.begin(action, key, e.tokenLife)
-		return true
-	case action.Wait != nil:
-		s.deadline = p.deadline
-		wake := s.now + action.Pause(key)
-		if wake > p.deadline {
-			p.stop(trace.OnTimeout)
-		}
-		e.sleep(s, wake)
-		return false
-	default:
-		return e.fork(s, action, key, action.Repeats(key), nil)
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case e.sent >= MaxAttempts || e.clock > input.Longest:
+		return ErrTooLong
+	case tick != nil:
+		return tick()
 	}
-}
-
-func (e *Engine) pace(s *worker) bool {
-	p := s.process
-	s.stage = sending
-	slot := p.pacer.Peek(max(s.now, p.stalledUntil))
-	if s.fresh && s.fan == &p.root && p.For > 0 && slot >= p.until {
-		// The loop is over before this call's turn would come.
-		s.stage, s.step, slot = stepping, len(s.fan.body), p.until
-	} else {
-		p.pacer.Take(slot)
-		s.Attempt.Held += min(slot, max(s.deadline, s.now)) - s.now
-	}
-	if slot <= s.now {
-		return true
-	}
-	e.sleep(s, slot)
-	return false
-}
-
-func (e *Engine) send(s *worker) {
-	if s.process.Client.RenewToken {
-		s.tokenIssued = s.process.token(s.now, e.tokenLife)
-	}
-	s.TokenAge, s.fresh = s.now-s.tokenIssued, false
-	a := &s.Attempt
-	a.Seq, a.Op, a.Due, a.Sent, a.End = e.sent, s.Op, s.now, s.now, trace.GoesOn
-	e.sent++
-}
-
-// settle goes on from a logical call that has ended, or whose result is left for later.
-func (e *Engine) settle(s *worker) bool {
-	s.stage = stepping
-	action := s.Action
-	if s.Attempt.End == trace.GoesOn {
-		s.fan.deferResult(s)
-		return true
-	}
-	e.settled++
-	switch {
-	case s.Attempt.End.Failed():
-		if s.now >= s.process.deadline {
-			s.process.stop(trace.OnTimeout)
-		} else if s.process.Flow.OnFailure == plans.Stop {
-			s.process.stop(trace.OnFailure)
-		}
-		if action.Step.As != "" && action.Body == nil {
-			s.step = len(s.fan.body) // the steps that follow need its value
-		}
-	case action.Body != nil:
-		return e.fork(s, action, s.Key, s.Offset, s.Values)
-	case len(s.Values) > 0:
-		s.Scope = &Scope{Name: action.Step.As, Values: s.Values[:1], Outer: s.Scope}
-	}
-	return true
+	return nil
 }

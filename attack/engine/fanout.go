@@ -9,21 +9,42 @@ import (
 	"tensile/trace"
 )
 
-// A fanOut is a list of steps to be played many times over the workers of a process: the flow's own
-// steps, those under times, or those under each.
+// A fanOut is a list of steps that the workers of a process run many times. There are three kinds:
+//
+//   - The root: the flow's own steps. It runs once, over and over for a time, or at each arrival.
+//   - The steps under times or each. A worker forks it, and waits as its parent until it is joined.
+//   - The results that another fan-out left for its end. It has no steps: each iteration fetches one.
+//
+// Invariants, between events:
+//
+//  1. A process's idle count, plus its workers that are in an iteration and not waiting as a parent,
+//     is its Workers. A parent gives up its place when it forks, so nested fan-outs cannot deadlock
+//     even with one worker.
+//  2. running is the number of iterations that have begun and not ended, and is at most width. An
+//     iteration that waits as a parent is still running.
+//  3. No place is idle while an open fan-out could begin an iteration. Whatever frees a place or opens
+//     a fan-out calls dispatch, and the alarm does so for arrivals.
+//  4. The root is always first on the open list. Any other fan-out is on it from when it is made until
+//     its last iteration begins or it is joined, and open[f.listed-1] == f for as long.
+//  5. A fan-out with a parent is joined exactly once, by the last of its workers to end. The parent
+//     takes over that worker's place, so it never has to wait for one.
+//  6. Iterations begin in order. The key of the n-th depends only on n and the key of the fan-out, so
+//     the same work is drawn whichever worker runs it, and whenever.
 type fanOut struct {
-	parent *worker // that waits for it; nil for the flow's own
-	action *plans.Action
+	parent *worker       // that waits for it; nil for the root
+	action *plans.Action // that has times or each; nil for the root and for results
 	body   []*plans.Action
 	key    model.RandKey
 	rows   []string // as JSON, if they came over HTTP and have a name
 
-	next, plays    int
-	running, width int
-	listed         int // its place in the process's open list, from 1; 0 if it is not there
+	iterations int // in all; a root that loops or has arrivals ignores it
+	begun      int
+	running    int
+	width      int // the most iterations that may run at once
+	listed     int // its place on the process's open list, from 1; 0 if it is the root or not there
 
-	deferred []pendingResult // to fetch once every play has ended
-	results  []pendingResult // being fetched
+	deferred []pendingResult // to fetch once every iteration has ended
+	results  []pendingResult // that this fan-out fetches; nil unless it is of the third kind
 }
 
 // A pendingResult is a logical call whose task has ended, and whose result is fetched later.
@@ -33,156 +54,232 @@ type pendingResult struct {
 	cursor Cursor
 }
 
-// binds reports whether each play of f has a value of its own under a name: its row, or a response.
+// binds reports whether each iteration of f has a value of its own under a name: its row, or the
+// response to one of its steps.
 func (f *fanOut) binds(name string) bool {
-	isRow := f.action != nil && f.action.Op != nil && f.action.Step.As == name
-	return isRow || slices.ContainsFunc(f.body, func(a *plans.Action) bool { return a.Body == nil && a.Step.As == name })
+	if f.action != nil && f.action.Op != nil && f.action.Step.As == name {
+		return true
+	}
+	return slices.ContainsFunc(f.body, func(a *plans.Action) bool { return a.Body == nil && a.Step.As == name })
 }
 
-func (f *fanOut) deferResult(s *worker) {
-	f.deferred = append(f.deferred, pendingResult{s.Action, s.Task, s.Cursor})
+// scopeOf returns the values that the n-th iteration starts with: its parent's, and its own rows.
+func (f *fanOut) scopeOf(n int) *Scope {
+	if f.rows == nil {
+		return f.parent.Scope
+	}
+	batch := f.action.Batch
+	from := min(n*batch, len(f.rows))
+	to := min(from+batch, len(f.rows))
+	return &Scope{Name: f.action.Step.As, Values: f.rows[from:to], IsBatch: batch > 1, Outer: f.parent.Scope}
 }
 
+// deferResult keeps what is needed to fetch the result of w's logical call once f is joined.
+func (f *fanOut) deferResult(w *worker) {
+	f.deferred = append(f.deferred, pendingResult{action: w.Action, task: w.Task, cursor: w.Cursor})
+}
+
+// list puts f at the end of the open list.
 func (p *process) list(f *fanOut) {
 	p.open = append(p.open, f)
 	f.listed = len(p.open)
 }
 
-// unlist takes f off the open list. The flow's own steps stay first on it for good.
+// unlist takes f off the open list, and moves the last entry to its place. It does nothing to the
+// root, or to a fan-out that is off the list already.
 func (p *process) unlist(f *fanOut) {
 	if f.listed == 0 {
 		return
 	}
 	last := p.open[len(p.open)-1]
-	p.open[f.listed-1], last.listed = last, f.listed
-	p.open, f.listed = p.open[:len(p.open)-1], 0
+	p.open[f.listed-1] = last
+	last.listed = f.listed
+	p.open = p.open[:len(p.open)-1]
+	f.listed = 0
 }
 
-// fork gives up s's worker to play an action's body for each element. It reports whether s can go
-// on at once instead.
-func (e *Engine) fork(s *worker, action *plans.Action, key model.RandKey, elements int, rows []string) bool {
+// fork runs an action's body for that many rows or repeats, while w waits as the parent. If no
+// iteration would begin there would be nobody to join the fan-out, so w goes on at once instead.
+func (e *Engine) fork(w *worker, action *plans.Action, key model.RandKey, elements int, rows []string) (goesOn bool) {
 	if elements == 0 || len(action.Body) == 0 {
 		return true
 	}
-	p := s.process
-	f := &fanOut{parent: s, action: action, body: action.Body, key: key, rows: rows, plays: action.Plays(elements), width: action.Width}
-	if !p.offers(f, s.now) {
+	p := w.process
+	f := &fanOut{
+		parent:     w,
+		action:     action,
+		body:       action.Body,
+		key:        key,
+		rows:       rows,
+		iterations: action.Plays(elements),
+		width:      action.Width,
+	}
+	if !p.mayBegin(f, w.now) {
 		return true
 	}
 	p.list(f)
 	p.idle++
-	e.dispatch(p, s.now)
+	e.dispatch(p, w.now)
 	return false
 }
 
-// dispatch sets idle workers to work, and ends the process if it has nothing left.
+// dispatch fills the idle places of p with workers. Then it sets the alarm for the next arrival, or
+// ends the process if it has nothing left.
 func (e *Engine) dispatch(p *process, now time.Duration) {
+	// Going from the end of the list serves work that has begun before the root begins more. It is also
+	// safe against unlist, which only moves an entry that has been visited.
 	for i := len(p.open) - 1; i >= 0 && p.idle > 0; i-- {
 		f := p.open[i]
-		for p.idle > 0 && p.offers(f, now) {
+		for p.idle > 0 && p.mayBegin(f, now) {
 			p.idle--
-			s := e.newWorker(p, now)
-			e.play(s, f)
-			e.ready.Push(s)
+			w := e.newWorker(p, now)
+			e.beginIteration(w, f)
+			e.ready.Push(w)
 		}
 	}
-	switch waits := p.remains(&p.root, now) && p.outcome.CutShort == trace.NotHalted; {
-	case waits && p.nextArrival > now && !p.alarmSet:
-		e.setAlarm(p, p.nextArrival)
-	case !waits && p.root.running == 0 && !p.ended:
-		p.ended, p.outcome.Finished = true, now
+	switch {
+	case p.hasMore(&p.root, now) && !p.isStopped():
+		e.awaitArrival(p, now)
+	case p.root.running == 0 && !p.ended:
+		// Every other fan-out descends from an iteration of the root, so none is running either.
+		p.ended = true
+		p.outcome.Finished = now
 		if !p.sender.Background {
 			e.active--
 		}
 	}
 }
 
-func (e *Engine) newWorker(p *process, now time.Duration) *worker {
-	var s *worker
-	if n := len(e.spare); n > 0 {
-		s, e.spare = e.spare[n-1], e.spare[:n-1]
-	} else {
-		s = new(worker)
+// awaitArrival sets the alarm if the next arrival lies ahead. One that is overdue needs no alarm: the
+// next worker to end an iteration takes it. p must have an arrival left, or no timetable.
+func (e *Engine) awaitArrival(p *process, now time.Duration) {
+	if p.nextArrival > now && !p.alarmSet {
+		e.setAlarm(p, p.nextArrival)
 	}
-	s.worker, s.process, s.now, s.Attempt.Sender = s, p, now, p.sender
-	s.Attempt.Queued, s.Attempt.Held = 0, 0
-	return s
 }
 
-// play starts s on the next play of f.
-func (e *Engine) play(s *worker, f *fanOut) {
-	p, n := s.process, f.next
+// newWorker returns a worker of p. It may be a spare one, whose other fields still hold their old
+// values until beginIteration and beginCall set them.
+func (e *Engine) newWorker(p *process, now time.Duration) *worker {
+	var w *worker
+	if n := len(e.spare); n > 0 {
+		w = e.spare[n-1]
+		e.spare = e.spare[:n-1]
+	} else {
+		w = new(worker)
+	}
+	w.worker = w
+	w.process = p
+	w.now = now
+	w.Attempt.Sender = p.sender
+	w.clearWaits()
+	return w
+}
+
+// beginIteration starts w on the next iteration of f. w must hold a place, and mayBegin must be true.
+func (e *Engine) beginIteration(w *worker, f *fanOut) {
+	p := w.process
+	n := f.begun
+	f.begun++
 	f.running++
-	if f.next++; f.next == f.plays {
+	if f.begun == f.iterations {
 		p.unlist(f)
 	}
-	s.fan, s.key, s.step, s.stage, s.fresh, s.N, s.Scope = f, f.key.Child(n), 0, stepping, true, n+1, nil
-	s.deadline, s.playBegan = p.deadline, s.now
+
+	w.stage = stepping
+	w.deadline = p.deadline
+	w.fan = f
+	w.key = f.key.Child(n)
+	w.iterationBegan = w.now
+	w.nextStep = 0
+	w.hasSent = false
+	w.N = n + 1
+	w.Scope = nil
+
 	switch {
 	case f.results != nil:
-		s.step = len(f.body)
-		s.resume(f.results[n], e.tokenLife)
+		w.fetchResult(f.results[n])
 	case f.parent != nil:
-		s.Scope = f.parent.Scope
-		if f.rows != nil {
-			batch := f.rows[min(n*f.action.Batch, len(f.rows)):min((n+1)*f.action.Batch, len(f.rows))]
-			s.Scope = &Scope{Name: f.action.Step.As, Values: batch, IsBatch: f.action.Batch > 1, Outer: s.Scope}
-		}
-		s.Attempt.Queued, f.parent.Attempt.Queued = f.parent.Attempt.Queued, 0
+		w.Scope = f.scopeOf(n)
+		// Time in the backlog that the parent has not reported goes to its first iteration alone.
+		w.Attempt.Queued = f.parent.Attempt.Queued
+		f.parent.Attempt.Queued = 0
 	case p.timetable != nil:
-		s.Attempt.Queued = s.now - p.nextArrival
-		if p.awaitArrival(); p.nextArrival > s.now && p.remains(f, s.now) && !p.alarmSet {
-			e.setAlarm(p, p.nextArrival)
+		w.Attempt.Queued = w.now - p.nextArrival
+		p.advanceArrival()
+		if p.hasMore(f, w.now) {
+			e.awaitArrival(p, w.now)
 		}
 	}
 }
 
-// retire ends s's play, and reports whether s has taken up another.
-func (e *Engine) retire(s *worker) bool {
-	p, f := s.process, s.fan
-	if f == &p.root && p.For > 0 && s.now < s.playBegan+plans.MinPass && p.mayGoOn(s.now) {
-		s.deadline = p.deadline
-		e.sleep(s, s.playBegan+plans.MinPass)
+// endIteration ends w's iteration. w goes on to the next of the same fan-out if it can, and otherwise
+// gives up its place.
+func (e *Engine) endIteration(w *worker) (goesOn bool) {
+	p := w.process
+	f := w.fan
+
+	// A loop whose steps take no time would never reach its end, so each pass is made to take some.
+	earliestEnd := w.iterationBegan + plans.MinPass
+	if p.isLoop(f) && w.now < earliestEnd && p.mayGoOn(w.now) {
+		w.deadline = p.deadline
+		e.sleep(w, earliestEnd)
 		return false
 	}
+
 	f.running--
-	if p.offers(f, s.now) {
-		e.play(s, f)
+	if p.mayBegin(f, w.now) {
+		e.beginIteration(w, f)
 		return true
 	}
-	e.spare = append(e.spare, s)
+
+	now := w.now // w may be reused as soon as it is spare
+	e.spare = append(e.spare, w)
 	p.idle++
-	if isOver := f.running == 0 && (!p.remains(f, s.now) || p.outcome.CutShort != trace.NotHalted); isOver {
-		e.join(p, f, s.now)
+	if f.running == 0 && (!p.hasMore(f, now) || p.isStopped()) {
+		e.join(p, f, now)
 	}
-	e.dispatch(p, s.now)
+	e.dispatch(p, now)
 	return false
 }
 
-// join goes on from a fan-out whose plays have all ended.
+// join goes on from a fan-out that has no iteration running and will begin no more. The caller has
+// just freed a place, and calls dispatch next.
 func (e *Engine) join(p *process, f *fanOut, now time.Duration) {
 	p.unlist(f)
-	if f.deferred != nil {
-		results := &fanOut{parent: f.parent, results: f.deferred, plays: len(f.deferred), width: f.width}
-		if f.deferred = nil; f == &p.root {
-			// The flow's own steps have no worker to go back to, so one stands in.
-			results.parent = e.newWorker(p, now)
-			results.parent.fan, results.parent.step, results.parent.stage = f, len(f.body), stepping
-			f.running++
-		}
-		p.list(results)
-		return
-	}
-	if f.parent != nil {
+	switch {
+	case f.deferred != nil:
+		e.forkResults(p, f, now)
+	case f.parent != nil:
 		p.idle--
 		f.parent.now = now
 		e.ready.Push(f.parent)
 	}
 }
 
-// resume takes up a logical call whose result was left for later.
-func (s *worker) resume(pending pendingResult, tokenLife time.Duration) {
-	s.begin(pending.action, 0, tokenLife)
-	s.Task, s.Cursor = pending.task, pending.cursor
-	s.request(pending.action.Op.Task.Result(), trace.Result)
+// forkResults opens a fan-out that fetches the results that f deferred. It takes over f's parent, which
+// so waits until they are in.
+func (e *Engine) forkResults(p *process, f *fanOut, now time.Duration) {
+	results := &fanOut{parent: f.parent, results: f.deferred, iterations: len(f.deferred), width: f.width}
+	f.deferred = nil
+	if f == &p.root {
+		// The root has no parent. An iteration with no steps left stands in for one, and keeps the
+		// process from ending meanwhile.
+		standIn := e.newWorker(p, now)
+		standIn.stage = stepping
+		standIn.fan = f
+		standIn.skipRemainingSteps()
+		f.running++
+		results.parent = standIn
+	}
+	p.list(results)
+}
+
+// fetchResult takes up a logical call whose result was left for later. The client's time limits count
+// afresh from now.
+func (w *worker) fetchResult(pending pendingResult) {
+	w.beginCall(pending.action, 0)
+	w.Task = pending.task
+	w.Cursor = pending.cursor
+	w.readyRequest(pending.action.Op.Task.Result(), trace.Result)
 }

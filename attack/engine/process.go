@@ -12,100 +12,60 @@ import (
 )
 
 // A process is one running copy of a flow. It shares nothing with other copies but the service.
+//
+// A process stops when it may begin nothing new: at its timeout, or on a failure. It ends when it has
+// nothing left to begin, and its workers have finished what they had in hand.
 type process struct {
 	*plans.Process
 	sender *trace.Sender
-	root   fanOut
-	open   []*fanOut // those that may have plays to hand out, the innermost last
-	idle   int       // workers
-	pacer  pacing.Pacer
-	chance model.RandKey
 
-	began, until, deadline time.Duration
-	stalledUntil           time.Duration
-	tokenIssued            time.Duration
+	root fanOut    // the flow's own steps
+	open []*fanOut // root, and then the fan-outs that have iterations to hand out
+	idle int       // how many more workers may run
 
-	timetable   *plans.Timetable
-	nextArrival time.Duration // input.Forever after the last
+	began    time.Duration
+	loopEnds time.Duration // when a flow with for begins no more iterations
+	deadline time.Duration // from the flow's timeout
+
+	pacer        pacing.Pacer
+	stalledUntil time.Duration // no worker sends before this; only stalls: all moves it
+	jitter       model.RandKey // the state of the random sequence that varies the client's waits
+
+	tokenIssued time.Duration
+	tokenLife   time.Duration
+
+	timetable   *plans.Timetable // nil unless the flow has arrivals or every
+	nextArrival time.Duration    // the earliest that has not begun; input.Forever after the last
 	alarm       worker
-	alarmSet    bool
+	alarmSet    bool // alarm is in the timer queue
 
 	ended   bool
 	outcome trace.Copy
 }
 
-func newProcess(spec *plans.Process, sender *trace.Sender, seed uint64) *process {
-	key, began := spec.Key(seed), spec.Start(seed)
+func newProcess(spec *plans.Process, sender *trace.Sender, seed uint64, tokenLife time.Duration) *process {
+	key := spec.Key(seed)
+	began := spec.Start(seed)
 	p := &process{
-		Process: spec, sender: sender, idle: spec.Workers, pacer: newPacer(spec.Flow.Pace), chance: key.Stream(model.ClientStream),
-		began: began, until: began + spec.For, deadline: began + cmp.Or(spec.Flow.Timeout, input.Forever), tokenIssued: began,
-		root: fanOut{body: spec.Actions, key: key, plays: 1, width: spec.Workers},
+		Process:     spec,
+		sender:      sender,
+		root:        fanOut{body: spec.Actions, key: key, iterations: 1, width: spec.Workers},
+		idle:        spec.Workers,
+		began:       began,
+		loopEnds:    began + spec.For,
+		deadline:    began + cmp.Or(spec.Flow.Timeout, input.Forever),
+		pacer:       newPacer(spec.Flow.Pace),
+		jitter:      key.Stream(model.ClientStream),
+		tokenIssued: began,
+		tokenLife:   tokenLife,
 	}
-	p.open, p.alarm = []*fanOut{&p.root}, worker{process: p, stage: alarming}
+	p.open = []*fanOut{&p.root}
+	p.alarm = worker{process: p, stage: alarming}
 	if spec.Arrivals != nil {
 		p.timetable = spec.Arrivals.Timetable(key)
-		p.awaitArrival()
+		p.advanceArrival()
 	}
 	return p
-}
-
-func (p *process) awaitArrival() {
-	p.nextArrival = input.Forever
-	if at, ok := p.timetable.Next(); ok {
-		p.nextArrival = p.began + at
-	}
-}
-
-func (e *Engine) setAlarm(p *process, at time.Duration) {
-	p.alarmSet, p.alarm.now = true, min(at, p.deadline)
-	e.timers.Add(p.alarm.now, &p.alarm)
-}
-
-// remains reports whether f has plays that have not begun, now or later.
-func (p *process) remains(f *fanOut, now time.Duration) bool {
-	switch {
-	case f == &p.root && p.timetable != nil:
-		return p.nextArrival != input.Forever
-	case f == &p.root && p.For > 0:
-		return now < p.until
-	}
-	return f.next < f.plays
-}
-
-// offers reports whether a worker could begin a play of f now.
-func (p *process) offers(f *fanOut, now time.Duration) bool {
-	if f.running >= f.width || !p.remains(f, now) {
-		return false
-	}
-	if f.results != nil {
-		return true // these calls are in hand, so they end even if the process has stopped
-	}
-	return p.mayGoOn(now) && (f != &p.root || p.nextArrival <= now)
-}
-
-// mayGoOn is asked when there is more to do, and reports whether it may begin.
-func (p *process) mayGoOn(now time.Duration) bool {
-	if now >= p.deadline {
-		p.stop(trace.OnTimeout)
-	}
-	return p.outcome.CutShort == trace.NotHalted
-}
-
-func (p *process) stop(why trace.Halt) { p.outcome.CutShort = cmp.Or(p.outcome.CutShort, why) }
-
-// token returns when the token that the process would use now was issued. Like Microsoft's sign-in
-// libraries, it keeps one until shortly before it expires.
-func (p *process) token(now, life time.Duration) time.Duration {
-	const early = 5 * time.Minute
-	if now-p.tokenIssued >= life-min(early, life/2) {
-		p.tokenIssued = now
-	}
-	return p.tokenIssued
-}
-
-func (p *process) draw() model.RandKey {
-	p.chance++
-	return p.chance.Child(0)
 }
 
 func newPacer(pace *plans.Pace) pacing.Pacer {
@@ -116,4 +76,82 @@ func newPacer(pace *plans.Pace) pacing.Pacer {
 		return pacing.Burst(pace.Burst, pace.Every)
 	}
 	return pacing.Even(pace.Even.Interval())
+}
+
+// advanceArrival moves nextArrival on by one. The backlog needs no queue: it is the part of the
+// timetable from nextArrival to now.
+func (p *process) advanceArrival() {
+	p.nextArrival = input.Forever
+	if at, ok := p.timetable.Next(); ok {
+		p.nextArrival = p.began + at
+	}
+}
+
+// setAlarm has p dispatched at its start or its next arrival, or at its deadline if that is sooner.
+// The alarm poses as a worker so that it can share the timer queue. It must not be set already.
+func (e *Engine) setAlarm(p *process, at time.Duration) {
+	p.alarmSet = true
+	p.alarm.now = min(at, p.deadline)
+	e.timers.Add(p.alarm.now, &p.alarm)
+}
+
+// isLoop reports whether f is the steps of a flow that repeats them for a time.
+func (p *process) isLoop(f *fanOut) bool { return f == &p.root && p.For > 0 }
+
+// hasMore reports whether f has iterations that have not begun, whether or not they are due.
+func (p *process) hasMore(f *fanOut, now time.Duration) bool {
+	switch {
+	case f == &p.root && p.timetable != nil:
+		return p.nextArrival != input.Forever
+	case p.isLoop(f):
+		return now < p.loopEnds
+	}
+	return f.begun < f.iterations
+}
+
+// mayBegin reports whether a worker could begin an iteration of f now.
+func (p *process) mayBegin(f *fanOut, now time.Duration) bool {
+	if f.running >= f.width || !p.hasMore(f, now) {
+		return false
+	}
+	if f.results != nil {
+		// These finish logical calls that have begun, so they run even if the process has stopped.
+		return true
+	}
+	return p.mayGoOn(now) && (f != &p.root || p.nextArrival <= now)
+}
+
+// mayGoOn reports whether more work may begin, and stops the process if its deadline has come. Call it
+// only when there is more work: a process that finishes just at its deadline has not timed out.
+func (p *process) mayGoOn(now time.Duration) bool {
+	if now >= p.deadline {
+		p.stop(trace.OnTimeout)
+	}
+	return !p.isStopped()
+}
+
+// stop keeps the process from beginning anything new. The first reason is the one that is reported.
+func (p *process) stop(why trace.Halt) {
+	if !p.isStopped() {
+		p.outcome.CutShort = why
+	}
+}
+
+func (p *process) isStopped() bool { return p.outcome.CutShort != trace.NotHalted }
+
+// token returns when the token that the process would use now was issued. Like Microsoft's sign-in
+// libraries, it keeps one until shortly before it expires.
+func (p *process) token(now time.Duration) time.Duration {
+	const early = 5 * time.Minute
+	keptFor := p.tokenLife - min(early, p.tokenLife/2)
+	if now-p.tokenIssued >= keptFor {
+		p.tokenIssued = now
+	}
+	return p.tokenIssued
+}
+
+// nextJitter returns the key that varies the client's next wait.
+func (p *process) nextJitter() model.RandKey {
+	p.jitter++
+	return p.jitter.Child(0)
 }

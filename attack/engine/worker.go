@@ -1,0 +1,226 @@
+package engine
+
+import (
+	"strconv"
+	"time"
+
+	"tensile/model"
+	"tensile/plans"
+	"tensile/plans/document"
+	"tensile/trace"
+)
+
+// A stage is what a worker does when it next runs. A logical call takes it round this loop:
+//
+//	stepping → holding → sending → (the driver replies) → settling → stepping
+//
+// A retry goes back to holding. A page, poll or result goes through following to holding.
+type stage uint8
+
+const (
+	stepping  stage = iota // take the next step
+	following              // ready the next request of the logical call
+	holding                // wait for the flow's pace, and for any stall to end
+	sending                // send the request
+	settling               // the logical call has ended, or its result is left for later
+	alarming               // this is no real worker but a process's alarm; see Engine.setAlarm
+)
+
+// A worker runs the steps of one iteration from top to bottom. It counts against the workers of its
+// process, except while it waits for a fan-out of its own.
+type worker struct {
+	Call
+	logicalCall
+	process *process
+	stage   stage
+
+	// now is the time of the worker's latest event or, while it is in the timer queue, of its next.
+	// It is when the event was due, so a driver that wakes late does not shift the schedule.
+	now time.Duration
+	// deadline is that of the logical call in hand. During a wait step it is that of the process.
+	deadline time.Duration
+
+	fan            *fanOut       // that the iteration belongs to
+	key            model.RandKey // of the iteration
+	iterationBegan time.Duration
+	nextStep       int  // an index into fan.body
+	hasSent        bool // a request has gone out in this iteration
+}
+
+// run moves w on until it has a request to send, which it reports, or has to wait.
+//
+// Each function that it calls reports whether w can go on at once. One that reports false has put w
+// where it will be found again: in a queue, on a fan-out as its parent, or on the spare list.
+func (e *Engine) run(w *worker) (isDue bool) {
+	for goesOn := true; goesOn; {
+		switch w.stage {
+		case stepping:
+			goesOn = e.step(w)
+		case following:
+			w.readyRequest(w.nextOp, w.nextRole)
+		case holding:
+			goesOn = e.pace(w)
+		case sending:
+			if w.maySend() {
+				e.send(w)
+				return true
+			}
+		case settling:
+			goesOn = e.settle(w)
+		case alarming:
+			w.process.alarmSet = false
+			e.dispatch(w.process, w.now)
+			return false
+		}
+	}
+	return false
+}
+
+// sleep runs w again at the given time, or at its deadline if that is sooner.
+func (e *Engine) sleep(w *worker, until time.Duration) {
+	until = min(until, w.deadline)
+	if until <= w.now {
+		e.ready.Push(w)
+		return
+	}
+	w.now = until
+	e.timers.Add(until, w)
+}
+
+// step begins w's next step, or ends its iteration if there is none or the process has stopped.
+func (e *Engine) step(w *worker) (goesOn bool) {
+	p := w.process
+	if w.nextStep == len(w.fan.body) || !p.mayGoOn(w.now) {
+		return e.endIteration(w)
+	}
+	action := w.fan.body[w.nextStep]
+	key := w.key.Child(w.nextStep)
+	w.nextStep++
+	switch {
+	case action.Op != nil:
+		w.beginCall(action, key)
+		return true
+	case action.Wait != nil:
+		w.deadline = p.deadline
+		wake := w.now + action.Pause(key)
+		if wake > p.deadline {
+			p.stop(trace.OnTimeout)
+		}
+		e.sleep(w, wake)
+		return false
+	default:
+		return e.fork(w, action, key, action.Repeats(key), nil)
+	}
+}
+
+// skipRemainingSteps makes w's iteration end when it next takes a step.
+func (w *worker) skipRemainingSteps() { w.nextStep = len(w.fan.body) }
+
+// pace books a slot for w's request, and holds w until then. Every attempt takes a slot: retries,
+// pages and polls too.
+func (e *Engine) pace(w *worker) (goesOn bool) {
+	p := w.process
+	slot := p.pacer.Peek(max(w.now, p.stalledUntil))
+	if !w.hasSent && p.isLoop(w.fan) && slot >= p.loopEnds {
+		// The loop is over before this iteration could send anything, so the iteration is dropped.
+		w.stage = stepping
+		w.skipRemainingSteps()
+		slot = p.loopEnds
+	} else {
+		w.stage = sending
+		p.pacer.Take(slot)
+		heldUntil := min(slot, max(w.deadline, w.now))
+		w.Attempt.Held += heldUntil - w.now
+	}
+	if slot <= w.now {
+		return true
+	}
+	e.sleep(w, slot)
+	return false
+}
+
+// maySend reports whether the request can go now. If not, it moves w to the stage that follows.
+func (w *worker) maySend() bool {
+	switch {
+	case w.now >= w.deadline:
+		// No attempt will show that this call ended, so the process counts it.
+		w.process.outcome.Abandoned++
+		w.endCall(trace.OutOfTime)
+		return false
+	case w.now < w.process.stalledUntil:
+		// Another worker was refused while this one waited for its slot. It needs a new slot.
+		w.stage = holding
+		return false
+	}
+	return true
+}
+
+// send makes w's request an attempt. A real-time driver corrects Sent once it knows better.
+func (e *Engine) send(w *worker) {
+	if w.process.Client.RenewToken {
+		w.tokenIssued = w.process.token(w.now)
+	}
+	w.TokenAge = w.now - w.tokenIssued
+	w.hasSent = true
+
+	w.Attempt.Try++
+	w.Attempt.Seq = e.sent
+	w.Attempt.Op = w.Op
+	w.Attempt.Due = w.now
+	w.Attempt.Sent = w.now
+	w.Attempt.End = trace.GoesOn
+	e.sent++
+}
+
+// settle goes on from a logical call that has ended, or whose result is left for later.
+func (e *Engine) settle(w *worker) (goesOn bool) {
+	w.stage = stepping
+	if w.Attempt.End == trace.GoesOn {
+		w.fan.deferResult(w)
+		return true
+	}
+	e.settled++
+	switch {
+	case w.Attempt.End.Failed():
+		w.settleFailure()
+	case w.Action.Body != nil:
+		return e.fork(w, w.Action, w.Key, w.Offset, w.Values)
+	case len(w.Values) > 0:
+		w.Scope = &Scope{Name: w.Action.Step.As, Values: w.Values[:1], Outer: w.Scope}
+	}
+	return true
+}
+
+// settleFailure applies a logical call that was given up on to its process and its iteration.
+func (w *worker) settleFailure() {
+	p := w.process
+	if w.now >= p.deadline {
+		p.stop(trace.OnTimeout)
+	} else if p.Flow.OnFailure == plans.Stop {
+		p.stop(trace.OnFailure)
+	}
+	// The steps that follow may refer to the response that the step names, and there is none.
+	if w.Action.Step.As != "" && w.Action.Body == nil {
+		w.skipRemainingSteps()
+	}
+}
+
+// standIn returns text to put in place of a reference, whose value the model does not have. Two
+// stand-ins are equal if they come from the same row or response, which is all that a limit for each
+// workspace or dataset needs to know.
+func (w *worker) standIn(ref document.Part) string {
+	switch ref.Name {
+	case "copy":
+		return strconv.Itoa(w.Attempt.Sender.Copy)
+	case "n":
+		return strconv.Itoa(w.N)
+	}
+	// The innermost iteration that binds the name identifies the value.
+	var binding model.RandKey
+	for outer := w; outer != nil && binding == 0; outer = outer.fan.parent {
+		if outer.fan.binds(ref.Name) {
+			binding = outer.key
+		}
+	}
+	return ref.Name + strconv.FormatUint(uint64(binding), 36)
+}
