@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/google/uuid"
-	"github.com/tidwall/gjson"
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 
 	"tensile/attack/engine"
@@ -18,7 +17,7 @@ import (
 	"tensile/trace"
 )
 
-// record keeps what the results may have of an exchange.
+// record copies to the attempt what is safe to save of an exchange: never a token or a body.
 func (x *exchange) record(result *vegeta.Result) {
 	attempt := &x.call.Attempt
 	if attempt.HTTP == nil {
@@ -29,13 +28,13 @@ func (x *exchange) record(result *vegeta.Result) {
 		URL:       trace.Redact(x.url),
 		BytesOut:  result.BytesOut,
 		BytesIn:   uint64(x.bodyReceived),
-		Error:     x.explain(result),
-		RequestID: guid(result.Headers.Get(fabric.HeaderRequestID)),
+		Error:     x.describeFailure(result),
+		RequestID: onlyGUID(result.Headers.Get(fabric.HeaderRequestID)),
 	}
 }
 
-// explain words a failure without quoting the server, which may echo anything, a token included.
-func (x *exchange) explain(result *vegeta.Result) string {
+// describeFailure words a failure without quoting the server, which may echo anything, a token included.
+func (x *exchange) describeFailure(result *vegeta.Result) string {
 	switch {
 	case fabric.IsSuccess(int(result.Code)):
 		return ""
@@ -55,73 +54,74 @@ func (x *exchange) explain(result *vegeta.Result) string {
 	return cause
 }
 
-// guid returns text that a server sent only if it is a GUID, and so no echo of a secret.
-func guid(text string) string {
+// onlyGUID returns text from a server if it is a GUID, and otherwise "". Other text could echo a secret.
+func onlyGUID(text string) string {
 	if text == "" || uuid.Validate(text) != nil {
 		return ""
 	}
 	return text
 }
 
-// needsBody reports whether all of the next response must be read.
+// needsBody reports whether all of the response to the call's next request must be read.
 func needsBody(c *engine.Call) bool {
 	origin := c.Attempt.Origin
-	isWanted := c.Action.Step.As != "" || origin.Bulk.Rows != "" || origin.Creates != nil
+	isWanted := isNamed(c) || origin.Bulk.Rows != "" || origin.Creates != nil
 	return c.Op.List || isWanted && c.Attempt.Role != trace.Poll
 }
 
-// read fills in the call's answer from a response.
-func read(c *engine.Call, r *Response) {
+// isNamed reports whether the call's step keeps its rows or its response under a name.
+func isNamed(c *engine.Call) bool { return c.Action.Step.As != "" }
+
+// fillAnswer fills in a call's Answer, Cursor and Values from a response.
+func fillAnswer(c *engine.Call, r *Response) {
+	said := fabric.ReadResponse(c.Op, c.Attempt.Origin, r.Status, r.Header, r.Body)
 	c.Answer = model.Answer{
 		Status:  r.Status,
-		Verdict: fabric.Judge(c.Op, c.Attempt.Origin, r.Status, r.Header, r.Body),
+		Verdict: said.Verdict,
 		Delayed: r.Header[model.HeaderDelayed] != nil,
 	}
-	switch role := c.Attempt.Role; {
-	case c.Answer.Flaw != fabric.Flawless:
-		c.Attempt.HTTP.Error = fmt.Sprint(r.Status, " ", c.Answer.Flaw)
-	case !c.Answer.OK():
+	if said.Flaw != fabric.Flawless {
+		c.Attempt.HTTP.Error = fmt.Sprint(r.Status, " ", said.Flaw)
+	}
+	if !c.Answer.OK() {
+		return
+	}
+	role := c.Attempt.Role
+	switch {
 	case role == trace.Poll:
-		readPoll(c, r)
+		c.Answer.State = said.State
+		c.Answer.HasResult = said.HasResult
+		keepBody(c, r.Body)
 	case role == trace.First && r.Status == http.StatusAccepted && c.Op.Task != fabric.NoTask:
-		readTask(c, r)
+		keepTask(c, said.TaskID)
 	case c.Op.List:
-		readPage(c, string(r.Body))
+		keepPage(c, &said.Page)
 	default:
-		keep(c, r.Body)
+		keepBody(c, r.Body)
 	}
 }
 
-// readTask finds the id of a task. A 202 that names none has nothing to poll.
-func readTask(c *engine.Call, r *Response) {
-	c.Cursor.TaskID = fabric.TaskID(r.Header)
-	if c.Op.Task == fabric.Scan {
-		c.Cursor.TaskID = gjson.GetBytes(r.Body, "id").Str
-	}
-	if c.Cursor.TaskID != "" {
+// keepTask notes the task that a 202 has started. A 202 that names none has nothing to poll.
+func keepTask(c *engine.Call, id string) {
+	c.Cursor.TaskID = id
+	if id != "" {
 		c.Answer.State = fabric.Running
-		c.Attempt.HTTP.Task = guid(c.Cursor.TaskID)
+		c.Attempt.HTTP.Task = onlyGUID(id)
 	}
 }
 
-func readPoll(c *engine.Call, r *Response) {
-	c.Answer.State = fabric.ParseState(gjson.GetBytes(r.Body, "status").Str)
-	c.Answer.HasResult = c.Op.Polls == fabric.Scan || c.Op.Polls == fabric.LongRunning && r.Header.Get("Location") != ""
-	keep(c, r.Body)
-}
-
-func keep(c *engine.Call, body []byte) {
-	if c.Action.Step.As != "" {
+func keepBody(c *engine.Call, body []byte) {
+	if isNamed(c) {
 		c.Values = []string{string(body)}
 	}
 }
 
-func readPage(c *engine.Call, body string) {
-	page := c.Op.ReadPage(body)
+// keepPage counts the rows of a page, and finds whether another follows.
+func keepPage(c *engine.Call, page *fabric.Page) {
 	if page.Rows.IsArray() {
 		for _, row := range page.Rows.ForEach {
 			c.Answer.Rows++
-			if c.Action.Step.As != "" {
+			if isNamed(c) {
 				c.Values = append(c.Values, row.Raw)
 			}
 		}
@@ -131,8 +131,9 @@ func readPage(c *engine.Call, body string) {
 		c.Answer.More = page.Token != ""
 		c.Cursor.TurnPage(page.Token)
 	case fabric.BySkip:
-		isLast := page.Total.Exists() && page.Total.Int() == int64(c.Cursor.Skip+c.Answer.Rows)
-		c.Answer.More = c.Answer.Rows == c.Action.Assumed.PageSize && !isLast
+		isFull := c.Answer.Rows == c.Action.Assumed.PageSize
+		reachesTotal := page.Total.Exists() && page.Total.Int() == int64(c.Cursor.Skip+c.Answer.Rows)
+		c.Answer.More = isFull && !reachesTotal
 	case fabric.Unpaged:
 	}
 }

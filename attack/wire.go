@@ -150,7 +150,7 @@ func (w *Wire) receive(result *vegeta.Result) (*engine.Call, error) {
 		response = Response{Status: int(result.Code), Header: result.Headers, Body: x.body}
 	}
 	x.record(result)
-	read(x.call, &response)
+	fillAnswer(x.call, &response)
 	if w.Guard != nil {
 		return x.call, w.Guard.Observe(x.call, &x.request, &response)
 	}

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/tidwall/gjson"
 
 	"tensile/fabric"
 	"tensile/internal/input"
@@ -225,20 +224,20 @@ func (c *Call) address(x *exchange, target string) {
 }
 
 func (x *exchange) readResponse() {
-	x.Verdict = fabric.Judge(x.op, x.op, x.status, x.header, x.body)
+	response := fabric.ReadResponse(x.op, x.op, x.status, x.header, x.body)
+	x.Verdict = response.Verdict
 	if x.Flaw == fabric.CutOff {
 		x.Flaw = fabric.Flawless // it is the log that cuts a long body short
 	}
 	switch {
-	case x.status == http.StatusAccepted && x.op.Task == fabric.Scan:
-		x.task = gjson.GetBytes(x.body, "id").Str
 	case x.status == http.StatusAccepted:
-		x.task = fabric.TaskID(x.header)
+		x.task = response.TaskID
 	case x.status != http.StatusOK || len(x.body) == 0:
+		// The log has no body to tell a state or rows from.
 	case x.op.Polls != fabric.NoTask:
-		x.state = fabric.ParseState(gjson.GetBytes(x.body, "status").Str)
+		x.state = response.State
 	case x.op.List:
-		x.rows = int(x.op.ReadPage(string(x.body)).Rows.Get("#").Int())
+		x.rows = int(response.Page.Rows.Get("#").Int())
 	}
 }
 
