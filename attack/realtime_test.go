@@ -38,7 +38,9 @@ func playAgainst(t *testing.T, program *plans.Program, handler http.HandlerFunc)
 }
 
 func TestAllWorkersAreInFlightTogether(t *testing.T) {
-	program := compile(t, "service: {limits: {platform: 300/h}, latency: 1ms}\nflows: [{workers: 400, client: no-retry, steps: [{call: list-items, times: 400}]}]")
+	program := compile(t, `
+service: {limits: {platform: 300/h}, latency: 1ms}
+flows: [{workers: 400, client: no-retry, steps: [{call: list-items, times: 400}]}]`)
 	sim := simulator.New(simulator.Options{Service: program.Service})
 	var arrived atomic.Int32
 	together := make(chan struct{})
@@ -59,7 +61,8 @@ func TestAllWorkersAreInFlightTogether(t *testing.T) {
 
 func TestDroppedRequestIsNeverResentUnrecorded(t *testing.T) {
 	var seen atomic.Int32
-	f := playAgainst(t, compile(t, "flows: [{client: no-retry, steps: [{call: get-workspace, times: 20}]}]"), func(http.ResponseWriter, *http.Request) {
+	program := compile(t, "flows: [{client: no-retry, steps: [{call: get-workspace, times: 20}]}]")
+	f := playAgainst(t, program, func(http.ResponseWriter, *http.Request) {
 		if seen.Add(1)%2 == 0 {
 			panic(http.ErrAbortHandler)
 		}

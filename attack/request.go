@@ -67,22 +67,32 @@ func newRequests(program *plans.Program, target Target) (requests, error) {
 		r.placeholders = append(r.placeholders, bearer+fabric.PlaceholderToken(p.Who))
 	}
 	for _, action := range program.Calls() {
-		profile, err := json.Marshal(action.Step.Profile)
+		step, err := prepare(action)
 		if err != nil {
 			return r, err
-		}
-		step := &prepared{profile: string(profile), contentType: []string{action.Op.ContentType}}
-		if action.Op.ContentType == formType {
-			step.contentType[0] += "; boundary=" + boundary
-		}
-		if file := action.Step.BodyFile; file != "" {
-			if step.file, err = readBody(file); err != nil {
-				return r, action.Step.Node.At("body_file").Errorf("body_file: %v", err)
-			}
 		}
 		r.steps[action] = step
 	}
 	return r, nil
+}
+
+func prepare(action *plans.Action) (*prepared, error) {
+	profile, err := json.Marshal(action.Step.Profile)
+	if err != nil {
+		return nil, err
+	}
+	contentType := action.Op.ContentType
+	if contentType == formType {
+		contentType += "; boundary=" + boundary
+	}
+	step := &prepared{profile: string(profile), contentType: []string{contentType}}
+	if action.Step.BodyFile != "" {
+		step.file, err = readBodyFile(action.Step.BodyFile)
+		if err != nil {
+			return nil, action.Step.Node.At("body_file").Errorf("body_file: %v", err)
+		}
+	}
+	return step, nil
 }
 
 // Preview yields the first request of each call of a program, as far as the plan shows it.
@@ -102,21 +112,29 @@ func Preview(program *plans.Program) (iter.Seq2[*plans.Action, Request], error) 
 	}, err
 }
 
-// CheckReal reports what only a simulator can answer, if the target is not taken for one.
+// CheckReal reports a step that only a simulator can answer, if the target is real.
 func CheckReal(program *plans.Program, isReal bool) error {
+	if !isReal {
+		return nil
+	}
 	for _, action := range program.Calls() {
-		if action.Op.IsWork() && isReal {
-			return action.Step.Node.At("work").Errorf("work has no API call to send to a real service; remove the step, or use predict")
+		node := action.Step.Node
+		if action.Op.IsWork() {
+			return node.At("work").Errorf(
+				"work has no API call to send to a real service; remove the step, or use predict")
 		}
-		if i := slices.IndexFunc(action.Target, plans.Piece.Open); i >= 0 && isReal {
-			return action.Step.Node.At("call").Errorf("%s needs a real {%s}; give it under with, or name an earlier step's result with as", action.Op.Name, action.Target[i].Parameter)
+		if i := slices.IndexFunc(action.Target, plans.Piece.Open); i >= 0 {
+			return node.At("call").Errorf(
+				"%s needs a real {%s}; give it under with, or name an earlier step's result with as",
+				action.Op.Name, action.Target[i].Parameter)
 		}
 	}
 	return nil
 }
 
-func readBody(file string) ([]byte, error) {
-	if info, err := os.Stat(file); err == nil && (info.Size() > MaxRequestBody || !info.Mode().IsRegular()) {
+func readBodyFile(file string) ([]byte, error) {
+	info, err := os.Stat(file)
+	if err == nil && (info.Size() > MaxRequestBody || !info.Mode().IsRegular()) {
 		return nil, fmt.Errorf("%s is not a plain file of at most 256 MiB", file)
 	}
 	return os.ReadFile(file)
@@ -124,14 +142,16 @@ func readBody(file string) ([]byte, error) {
 
 // build returns the call's next request.
 func (r *requests) build(c *engine.Call) (Request, error) {
-	values := values{call: c, run: r.Run, placeholders: r.Token == nil}
+	values := values{call: c, run: r.Run, placeholders: r.isSimulator()}
 	request := Request{Method: c.Op.Method}
-	if role := c.Attempt.Role; role == trace.Poll || role == trace.Result {
+	switch c.Attempt.Role {
+	case trace.Poll, trace.Result:
 		request.Target = taskPath(c)
-	} else {
-		request.Target, request.Body = page(c, &values, r.body(&values))
+	case trace.First, trace.Page:
+		body := r.body(&values)
+		request.Target, request.Body = page(c, &values, body)
 	}
-	if r.Token == nil {
+	if r.isSimulator() {
 		request.authorization = r.placeholders[c.Attempt.Sender.Index]
 		return request, values.err
 	}
@@ -140,11 +160,16 @@ func (r *requests) build(c *engine.Call) (Request, error) {
 	return request, cmp.Or(err, values.err)
 }
 
+// isSimulator reports whether the target is taken for a simulator; see Target.Token.
+func (r *requests) isSimulator() bool { return r.Token == nil }
+
 // taskPath is where the call's task is polled, or its result fetched.
 func taskPath(c *engine.Call) string {
 	id := fabric.EscapeSegment(c.Cursor.TaskID)
 	if c.Op.Polls == fabric.Job {
-		workspace, item := fabric.Segment(c.Cursor.Path, 2), fabric.Segment(c.Cursor.Path, 4)
+		// The job was started at /v1/workspaces/{workspace}/{kind of item}/{item}/...
+		workspace := fabric.Segment(c.Cursor.Path, 2)
+		item := fabric.Segment(c.Cursor.Path, 4)
 		return fabric.Normalise("/v1/workspaces/" + workspace + "/items/" + item + "/jobs/instances/" + id)
 	}
 	return fabric.Normalise(strings.NewReplacer("{operationId}", id, "{scanId}", id).Replace(c.Op.Path))
@@ -169,11 +194,12 @@ func page(c *engine.Call, values *values, body []byte) (string, []byte) {
 	return target, body
 }
 
-// The form in which one upload takes its file.
+// formType is the content type of an upload that takes its file as a form.
 const formType = "multipart/form-data"
 
 var boundary = rand.Text()
 
+// body returns the body of the step's own request, or nil if it has none.
 func (r *requests) body(values *values) []byte {
 	action := values.call.Action
 	body := r.steps[action].file
@@ -183,37 +209,43 @@ func (r *requests) body(values *values) []byte {
 	if body == nil || action.Op.ContentType != formType {
 		return body
 	}
+	return asForm(filepath.Base(cmp.Or(action.Step.BodyFile, "file")), body)
+}
+
+// asForm wraps the content of a file in a multipart form.
+func asForm(name string, content []byte) []byte {
 	// Nothing can fail: the boundary is well formed, and a buffer takes every write.
 	var out bytes.Buffer
 	form := multipart.NewWriter(&out)
 	_ = form.SetBoundary(boundary)
-	part, _ := form.CreateFormFile("file", filepath.Base(cmp.Or(action.Step.BodyFile, "file")))
-	_, _ = part.Write(body)
+	part, _ := form.CreateFormFile("file", name)
+	_, _ = part.Write(content)
 	_ = form.Close()
 	return out.Bytes()
 }
 
 var userAgent = []string{"tensile"}
 
-// aim gives a request its host and headers. at is the plan's time, or wallClock.
-func (r *requests) aim(c *engine.Call, request *Request, at time.Duration) vegeta.Target {
-	t := vegeta.Target{Method: request.Method, URL: r.URL + request.Target, Body: request.Body}
+// vegetaTarget gives a request its host and headers. at is the virtual time, or wallClock.
+func (r *requests) vegetaTarget(c *engine.Call, request *Request, at time.Duration) vegeta.Target {
+	host := r.URL
 	if c.Op.PowerBI() {
-		t.URL = r.PowerBIURL + request.Target
+		host = r.PowerBIURL
 	}
-	t.Header = http.Header{"User-Agent": userAgent, "Authorization": {request.authorization}}
-	step, profile := r.steps[c.Action], "{}"
-	if c.Op == c.Action.Op {
-		profile = step.profile
-	}
+	step := r.steps[c.Action]
+	header := http.Header{"User-Agent": userAgent, "Authorization": {request.authorization}}
 	if request.Body != nil {
-		t.Header["Content-Type"] = step.contentType
+		header["Content-Type"] = step.contentType
 	}
-	if r.Token == nil {
-		t.Header[model.HeaderAssume] = []string{c.Assumption(profile)}
+	if r.isSimulator() {
+		profile := "{}" // a step assumes nothing of its polls or its result
+		if c.Op == c.Action.Op {
+			profile = step.profile
+		}
+		header[model.HeaderAssume] = []string{c.Assumption(profile)}
 	}
 	if at != wallClock {
-		t.Header[model.HeaderTime] = []string{strconv.FormatInt(int64(at), 10)}
+		header[model.HeaderTime] = []string{strconv.FormatInt(int64(at), 10)}
 	}
-	return t
+	return vegeta.Target{Method: request.Method, URL: host + request.Target, Header: header, Body: request.Body}
 }

@@ -5,8 +5,10 @@ import (
 	"time"
 )
 
+// preciseSleep sleeps in the kernel, which is more punctual than Go's timers.
 func preciseSleep(d time.Duration) {
 	if d > 0 {
-		_ = syscall.Nanosleep(new(syscall.NsecToTimespec(int64(d))), nil) // an alarm that rings early is set again
+		span := syscall.NsecToTimespec(int64(d))
+		_ = syscall.Nanosleep(&span, nil) // if a signal cuts it short, the alarm rings early and is set again
 	}
 }

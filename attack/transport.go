@@ -36,11 +36,13 @@ const Grace = 30 * time.Second
 // and no request that is sent twice unrecorded.
 type transport struct {
 	*http.Transport
-	running, lingering context.Context
+	running   context.Context // ends when the run is stopped
+	lingering context.Context // ends a grace period later; it is for requests that are Awaited
 
-	mu    sync.RWMutex
+	// vegeta passes on nothing of a request but its URL, so the fragment names the exchange by its slot.
+	mu    sync.RWMutex // guards slots, which vegeta's goroutines read
 	slots []*exchange
-	free  []*exchange
+	free  []int // slots to reuse; only the driver touches it
 }
 
 // An exchange is one request in flight. It is also the request's context.
@@ -51,14 +53,14 @@ type exchange struct {
 	call    *engine.Call
 	request Request
 	target  vegeta.Target
-	url     string
+	url     string // without the fragment
 
 	timeout      time.Duration
 	isKept       bool // the whole body is needed
-	dialled      bool
-	neverSent    bool
+	dialled      bool // net/http has tried a connection
+	neverSent    bool // no server can have had the request
 	body         []byte
-	bodyReceived int64
+	bodyReceived int64 // bytes, which may be more than are kept
 }
 
 // newTransport returns a transport whose requests end with running. Those that are awaited go on
@@ -72,13 +74,14 @@ func newTransport(running, patience context.Context, config *tls.Config) *transp
 		TLSClientConfig:     config,
 		TLSHandshakeTimeout: 30 * time.Second,
 		MaxIdleConnsPerHost: plans.MaxWorkers,
-		IdleConnTimeout:     50 * time.Second, // before a server's usual minute, so that it does not hang up first
+		IdleConnTimeout:     50 * time.Second, // servers usually hang up after a minute
 		DisableCompression:  true,
 	}}
 }
 
 type exchangeKey struct{}
 
+// Value lets proxyOnce find the exchange from a request's context.
 func (x *exchange) Value(key any) any {
 	if key == (exchangeKey{}) {
 		return x
@@ -88,8 +91,9 @@ func (x *exchange) Value(key any) any {
 
 var errDropped = errors.New("the connection was dropped")
 
-// proxyOnce is asked for each connection that net/http tries. When a reused one drops, net/http
-// would send a GET again, which spends quota where no result shows it.
+// proxyOnce fails every try of a request but the first. When a reused connection drops, net/http would
+// silently send a GET again, which spends quota that no result shows. It asks for the proxy on each
+// try, so this is the place to prevent that.
 func proxyOnce(r *http.Request) (*url.URL, error) {
 	x, _ := r.Context().Value(exchangeKey{}).(*exchange)
 	if x.dialled {
@@ -104,13 +108,16 @@ func (t *transport) open(x *exchange) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if n := len(t.free); n > 0 {
-		x.slot, t.free = t.free[n-1].slot, t.free[:n-1]
+		x.slot = t.free[n-1]
+		t.free = t.free[:n-1]
 		t.slots[x.slot] = x
 	} else {
-		x.slot, t.slots = len(t.slots), append(t.slots, x)
+		x.slot = len(t.slots)
+		t.slots = append(t.slots, x)
 	}
 }
 
+// find returns the exchange that a URL's fragment names.
 func (t *transport) find(fragment string) *exchange {
 	slot, _ := strconv.Atoi(fragment) // Wire.send wrote it
 	t.mu.RLock()
@@ -121,13 +128,14 @@ func (t *transport) find(fragment string) *exchange {
 // close frees the exchange that a URL's fragment names, and returns it.
 func (t *transport) close(fragment string) *exchange {
 	x := t.find(fragment)
-	t.free = append(t.free, x)
+	t.free = append(t.free, x.slot)
 	return x
 }
 
 // RoundTrip keeps the body in the exchange, and gives vegeta none.
 func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
-	x, parent := t.find(r.URL.Fragment), t.running
+	x := t.find(r.URL.Fragment)
+	parent := t.running
 	if x.request.Awaited {
 		parent = t.lingering
 	}
@@ -140,7 +148,8 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	defer response.Body.Close()
-	if err := x.readBody(response); err != nil {
+	err = x.readBody(response)
+	if err != nil {
 		return nil, err
 	}
 	response.Body = http.NoBody
@@ -154,29 +163,39 @@ func isBeforeSending(err error) bool {
 	return isUntrusted || isNetwork && (network.Op == "dial" || network.Op == "proxyconnect")
 }
 
-// readBody keeps a body whole if that is needed or it is small. Of a large one it keeps enough to tell
-// whether it is cut off, and whether it holds an error beside its rows.
+// readBody keeps a body whole if that is needed or it is small, and otherwise keeps an outline.
 func (x *exchange) readBody(response *http.Response) (err error) {
-	const errorDepth = 5 // of results[].tables[].error
-	keep, limit := int64(outline.MaxBytes), int64(MaxBody)
+	keep := int64(outline.MaxBytes)
+	limit := int64(MaxBody)
 	if x.isKept {
-		keep, limit = MaxKeptBody, MaxKeptBody
+		keep = MaxKeptBody
+		limit = MaxKeptBody
 	}
 	x.body, err = io.ReadAll(io.LimitReader(response.Body, keep+1))
 	x.bodyReceived = int64(len(x.body))
-	if err == nil && x.bodyReceived > keep && keep < limit {
-		shallow, rest := &outline.Outline{Depth: errorDepth}, io.Discard
-		if fabric.IsJSON(response.Header, x.body) {
-			rest = shallow
-		}
-		x.bodyReceived, err = io.Copy(rest, io.LimitReader(io.MultiReader(bytes.NewReader(x.body), response.Body), limit+1))
-		x.body = shallow.Text
-		if shallow.IsFull() && shallow.IsClosed() {
-			x.body = nil
-		}
+	if err == nil && x.bodyReceived > keep && !x.isKept {
+		err = x.readOutline(response)
 	}
 	if x.bodyReceived > limit {
 		return fmt.Errorf("the response is larger than the limit of %s", humanize.IBytes(uint64(limit)))
+	}
+	return err
+}
+
+// readOutline reads the rest of a large body, whose start is in x.body. It keeps only enough to tell
+// whether the JSON is cut off, and whether it holds an error beside its rows.
+func (x *exchange) readOutline(response *http.Response) (err error) {
+	const errorDepth = 5 // of results[].tables[].error
+	shallow := &outline.Outline{Depth: errorDepth}
+	sink := io.Discard
+	if fabric.IsJSON(response.Header, x.body) {
+		sink = shallow
+	}
+	whole := io.MultiReader(bytes.NewReader(x.body), response.Body)
+	x.bodyReceived, err = io.Copy(sink, io.LimitReader(whole, MaxBody+1))
+	x.body = shallow.Text
+	if shallow.IsFull() && shallow.IsClosed() {
+		x.body = nil // the body was whole, but its outline ran out of room and would look cut off
 	}
 	return err
 }

@@ -14,12 +14,12 @@ import (
 	"tensile/plans/document"
 )
 
-// values fills in the references of one request, and keeps the first that it could not.
+// values fills in the references of one request, such as $workspace.id.
 type values struct {
 	call         *engine.Call
 	run          string
-	placeholders bool // stand in for what a simulator's responses lack
-	err          error
+	placeholders bool  // stand in for what a simulator's responses lack
+	err          error // about the first reference that could not be filled in
 }
 
 // lookUp returns what a reference stands for, as JSON. Of a batch it is an array.
@@ -41,11 +41,7 @@ func (v *values) lookUp(ref document.Part) string {
 	}
 	found := make([]string, len(scope.Values))
 	for i, value := range scope.Values {
-		if found[i] = value; ref.Text != "" {
-			if found[i] = gjson.Get(value, ref.Text).Raw; found[i] == "" || found[i] == "null" {
-				found[i] = v.missing(ref)
-			}
-		}
+		found[i] = v.field(value, ref)
 	}
 	if scope.IsBatch {
 		return "[" + strings.Join(found, ",") + "]"
@@ -53,9 +49,23 @@ func (v *values) lookUp(ref document.Part) string {
 	return found[0]
 }
 
+// field returns the part of a JSON value that a reference asks for.
+func (v *values) field(value string, ref document.Part) string {
+	if ref.Text == "" {
+		return value
+	}
+	field := gjson.Get(value, ref.Text).Raw
+	if field == "" || field == "null" {
+		return v.missing(ref)
+	}
+	return field
+}
+
+// missing returns a placeholder for a reference that has no value. Against a real target that is an error.
 func (v *values) missing(ref document.Part) string {
 	if !v.placeholders && v.err == nil {
-		v.err = v.call.Action.Step.Node.At().Errorf("the response named %s has no %s; check the field's name", ref.Name, cmp.Or(ref.Text, "value"))
+		v.err = v.call.Action.Step.Node.At().Errorf(
+			"the response named %s has no %s; check the field's name", ref.Name, cmp.Or(ref.Text, "value"))
 	}
 	return quote(plans.Placeholder(ref.Text))
 }
@@ -63,7 +73,8 @@ func (v *values) missing(ref document.Part) string {
 // text returns what a reference stands for, as plain text. A whole resource stands for its id.
 func (v *values) text(ref document.Part) string {
 	value := gjson.Parse(v.lookUp(ref))
-	if id := value.Get("id"); value.IsObject() && id.Exists() {
+	id := value.Get("id")
+	if value.IsObject() && id.Exists() {
 		value = id
 	}
 	return value.String()
@@ -72,11 +83,12 @@ func (v *values) text(ref document.Part) string {
 // body returns the step's body. A scan that has none asks for the workspaces in hand.
 func (v *values) body() []byte {
 	c := v.call
+	stated := c.Action.Step.Body
 	switch {
-	case c.Action.Step.Body != nil && c.Action.Step.Body.Kind == document.Scalar && c.Op.ContentType != fabric.JSON:
-		return []byte(plans.Join(document.Split(c.Action.Step.Body.Text), v.text))
-	case c.Action.Step.Body != nil:
-		return v.appendJSON(nil, c.Action.Step.Body)
+	case stated != nil && stated.Kind == document.Scalar && c.Op.ContentType != fabric.JSON:
+		return []byte(plans.Join(document.Split(stated.Text), v.text))
+	case stated != nil:
+		return v.appendJSON(nil, stated)
 	case c.Op.Task == fabric.Scan && c.Scope != nil:
 		ids := v.lookUp(document.Part{Name: c.Scope.Name, Text: "id"})
 		if !c.Scope.IsBatch {
@@ -87,6 +99,7 @@ func (v *values) body() []byte {
 	return nil
 }
 
+// appendJSON writes a part of a plan as JSON, with its references filled in.
 func (v *values) appendJSON(out []byte, n *document.Node) []byte {
 	switch n.Kind {
 	case document.Scalar:
@@ -94,13 +107,16 @@ func (v *values) appendJSON(out []byte, n *document.Node) []byte {
 	case document.List:
 		out = append(out, '[')
 		for _, item := range n.Items {
-			out = append(v.appendJSON(out, item), ',')
+			out = v.appendJSON(out, item)
+			out = append(out, ',')
 		}
 		return closeWith(out, ']')
 	case document.Map:
 		out = append(out, '{')
 		for _, f := range n.Fields {
-			out = append(v.appendJSON(append(out, quote(f.Key)+":"...), f.Value), ',')
+			out = append(out, quote(f.Key)+":"...)
+			out = v.appendJSON(out, f.Value)
+			out = append(out, ',')
 		}
 		return closeWith(out, '}')
 	default:
@@ -108,6 +124,7 @@ func (v *values) appendJSON(out []byte, n *document.Node) []byte {
 	}
 }
 
+// closeWith ends an array or an object, without the comma after its last member.
 func closeWith(out []byte, bracket byte) []byte {
 	if out[len(out)-1] == ',' {
 		out = out[:len(out)-1]
@@ -115,8 +132,11 @@ func closeWith(out []byte, bracket byte) []byte {
 	return append(out, bracket)
 }
 
+// scalar writes a scalar as JSON. A number, a boolean or a lone reference keeps its type, and the rest
+// is a string.
 func (v *values) scalar(n *document.Node) string {
-	if bare := strings.ToLower(n.Text); !n.IsText && json.Valid([]byte(bare)) {
+	bare := strings.ToLower(n.Text)
+	if !n.IsText && json.Valid([]byte(bare)) {
 		return bare
 	}
 	parts := document.Split(n.Text)

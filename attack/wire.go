@@ -28,9 +28,9 @@ type Target struct {
 	Guard Guard       // may be nil
 	TLS   *tls.Config // nil trusts what the system does
 	Run   string      // the value of $run
-	// Patience, if not nil, ends when the user will no longer wait for what a stopped run has in flight.
+	// Patience, if not nil, cuts short the Grace that a stopped run gives to Awaited requests.
 	Patience context.Context
-	// Stopping, if not nil, is called when a run in real time stops early, before it waits for that.
+	// Stopping, if not nil, is called when a run in real time stops early, before it waits for those.
 	Stopping func()
 }
 
@@ -60,7 +60,7 @@ type Wire struct {
 	abort     context.CancelFunc
 }
 
-// wallClock stands in for the plan's time on a request that is sent in real time.
+// wallClock stands in for the virtual time on a request that is sent in real time.
 const wallClock = -1
 
 // NewWire readies the requests of a program, and sends nothing yet.
@@ -77,13 +77,13 @@ func NewWire(program *plans.Program, target Target) (*Wire, error) {
 		due:       make(chan *exchange, backlog),
 		abort:     abort,
 	}
-	gun := &gun{due: w.due, loaded: make(chan *exchange, backlog)}
+	feed := &feed{due: w.due, paced: make(chan *exchange, backlog)}
 	attacker := vegeta.NewAttacker(vegeta.Workers(1), vegeta.Client(&http.Client{
 		Transport: w.transport,
 		// A redirect would carry the token to wherever it points.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}))
-	w.results = attacker.Attack(gun.target, gun, 0, "")
+	w.results = attacker.Attack(feed.target, feed, 0, "")
 	return w, nil
 }
 
@@ -96,28 +96,29 @@ func (w *Wire) Close() {
 	w.transport.CloseIdleConnections()
 }
 
-// A gun is vegeta's Pacer and Targeter: the one blocks until a call is due, and the other takes it.
-type gun struct {
-	due    <-chan *exchange
-	loaded chan *exchange
+// A feed makes vegeta send just what the engine says is due. As its Pacer it blocks until a request is
+// due, and as its Targeter it hands that request over.
+type feed struct {
+	due   <-chan *exchange
+	paced chan *exchange // those that Pace has let through, and no worker has taken yet
 }
 
-func (g *gun) Pace(time.Duration, uint64) (wait time.Duration, stop bool) {
-	x, ok := <-g.due
+func (f *feed) Pace(time.Duration, uint64) (wait time.Duration, stop bool) {
+	x, ok := <-f.due
 	if ok {
-		g.loaded <- x
+		f.paced <- x
 	}
 	return 0, !ok
 }
 
-func (*gun) Rate(time.Duration) float64 { return 0 }
+func (*feed) Rate(time.Duration) float64 { return 0 }
 
-func (g *gun) target(t *vegeta.Target) error {
-	*t = (<-g.loaded).target
+func (f *feed) target(t *vegeta.Target) error {
+	*t = (<-f.paced).target
 	return nil
 }
 
-// send starts a request. at is the plan's time, or wallClock.
+// send starts a request. at is the virtual time, or wallClock.
 func (w *Wire) send(c *engine.Call, at time.Duration) (err error) {
 	x := &exchange{call: c, timeout: c.Timeout()}
 	x.request, err = w.build(c)
@@ -128,7 +129,7 @@ func (w *Wire) send(c *engine.Call, at time.Duration) (err error) {
 		return err
 	}
 	x.isKept = needsBody(c) || x.request.Awaited
-	x.target = w.aim(c, &x.request, at)
+	x.target = w.vegetaTarget(c, &x.request, at)
 	x.url = x.target.URL
 	w.transport.open(x)
 	// The fragment is never sent, and comes back in the result to say whose it is.
@@ -138,12 +139,15 @@ func (w *Wire) send(c *engine.Call, at time.Duration) (err error) {
 	return nil
 }
 
-// receive reads a result into the call that it answers.
+// receive reads a result into the call that it answers. The call is valid even with an error, which is
+// the guard's.
 func (w *Wire) receive(result *vegeta.Result) (*engine.Call, error) {
 	w.inFlight--
-	x := w.transport.close(result.URL[strings.LastIndexByte(result.URL, '#')+1:])
+	fragment := result.URL[strings.LastIndexByte(result.URL, '#')+1:]
+	x := w.transport.close(fragment)
 	if fabric.IsSuccess(int(result.Code)) && isWebPage(result.Headers) {
-		result.Code, result.Error = 0, "a web page came in place of the API's answer, as from a proxy's sign-in"
+		result.Code = 0
+		result.Error = "a web page came in place of the API's answer, as from a proxy's sign-in"
 	}
 	response := Response{NeverSent: x.neverSent}
 	if result.Code != 0 {
@@ -161,13 +165,16 @@ func isWebPage(header http.Header) bool {
 	return strings.HasPrefix(strings.ToLower(header.Get("Content-Type")), "text/html")
 }
 
-// Answer asks a simulator, which takes the plan's time from a header and gives the latency in one.
+// Answer makes a Wire an engine.Answerer. It asks a simulator, which takes the virtual time from a
+// header and gives the latency in one.
 func (w *Wire) Answer(now time.Duration, c *engine.Call) error {
-	if err := w.send(c, now); err != nil {
+	err := w.send(c, now)
+	if err != nil {
 		return err
 	}
 	result := <-w.results
-	if _, err := w.receive(result); err != nil || result.Code == 0 {
+	_, err = w.receive(result)
+	if err != nil || result.Code == 0 {
 		return err
 	}
 	nanoseconds, err := strconv.ParseInt(result.Headers.Get(model.HeaderLatency), 10, 64)

@@ -55,7 +55,8 @@ func TestRequestsAreAsFabricExpects(t *testing.T) {
 			"/v1.0/myorg/groups?$top=2&$skip=12",
 		},
 		`{call: pbi-admin-list-apps}`: {"/v1.0/myorg/admin/apps?$top=5000&$skip=0"},
-		`{call: pbi-admin-list-activity-events, with: {startDateTime: a, endDateTime: b, $filter: c d}, returns: 101}`: {
+		`{call: pbi-admin-list-activity-events, returns: 101,
+			with: {startDateTime: a, endDateTime: b, $filter: c d}}`: {
 			"/v1.0/myorg/admin/activityevents?$filter=c%20d&endDateTime=b&startDateTime=a",
 			"/v1.0/myorg/admin/activityevents?$filter=c%20d&continuationToken='" + token + "'",
 		},
@@ -63,12 +64,18 @@ func TestRequestsAreAsFabricExpects(t *testing.T) {
 			`/v1/catalog/search application/json {"pageSize":100}`,
 			`/v1/catalog/search application/json {"continuationToken":"` + token + `","pageSize":100}`,
 		},
-		`{call: "GET /v1.0/myorg/reports?$filter=name eq 'Köln'"}`: {"/v1.0/myorg/reports?$filter=name%20eq%20'K%C3%B6ln'"},
-		`{call: "DELETE /v1//capacities/c/./spark/pools/Åre"}`:     {"/v1/capacities/c/spark/pools/%C3%85re?beta=true"},
-		`{call: upload-environment-staging-custom-library, ` + environment + `, libraryName: l}, body_file: ` + file + `}`: {
+		`{call: "GET /v1.0/myorg/reports?$filter=name eq 'Köln'"}`: {
+			"/v1.0/myorg/reports?$filter=name%20eq%20'K%C3%B6ln'",
+		},
+		`{call: "DELETE /v1//capacities/c/./spark/pools/Åre"}`: {
+			"/v1/capacities/c/spark/pools/%C3%85re?beta=true",
+		},
+		`{call: upload-environment-staging-custom-library, ` + environment + `, libraryName: l},
+			body_file: ` + file + `}`: {
 			"/v1/workspaces/w/environments/e/staging/libraries/l application/octet-stream \x00wheel",
 		},
-		`{call: deploy-apache-airflow-job-requirements, with: {workspaceId: w, apacheAirflowJobId: a}, body: 'dbt==${n}', takes: 0s}`: {
+		`{call: deploy-apache-airflow-job-requirements, with: {workspaceId: w, apacheAirflowJobId: a},
+			body: 'dbt==${n}', takes: 0s}`: {
 			"/v1/workspaces/w/apacheAirflowJobs/a/environment/deployRequirements?beta=true text/plain dbt==1",
 		},
 	} {
@@ -81,7 +88,8 @@ func TestRequestsAreAsFabricExpects(t *testing.T) {
 
 func TestFormUploadNamesItsFile(t *testing.T) {
 	file := testkit.File(t, "lib.whl", "wheel")
-	program := compile(t, "flows: [{steps: [{call: upload-environment-staging-custom-library-beta, body_file: "+file+"}]}]")
+	const upload = "upload-environment-staging-custom-library-beta"
+	program := compile(t, "flows: [{steps: [{call: "+upload+", body_file: "+file+"}]}]")
 	var got string
 	playAgainst(t, program, func(_ http.ResponseWriter, r *http.Request) {
 		if content, header, err := r.FormFile("file"); err == nil {
@@ -111,9 +119,14 @@ func TestEveryListGivesAllItsRowsInThePredictedCalls(t *testing.T) {
 }
 
 func TestRowsAreFoundUnderTheirOwnKeyInAnyCase(t *testing.T) {
-	for op, key := range map[string]string{"admin-list-domains": "domains", "pbi-admin-list-published-to-web": "artifactAccessEntities"} {
+	for op, key := range map[string]string{
+		"admin-list-domains":              "domains",
+		"pbi-admin-list-published-to-web": "artifactAccessEntities",
+	} {
 		program := compile(t, "flows: [{steps: [{call: "+op+", each: [{call: get-capacity}]}]}]")
-		figures := playAgainst(t, program, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, `{%q: [{}, {}]}`, key) })
+		figures := playAgainst(t, program, func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprintf(w, `{%q: [{}, {}]}`, key)
+		})
 		if figures.Calls.Sent != 3 {
 			t.Errorf("%s: sent %d calls, want one and then one for each of two rows", op, figures.Calls.Sent)
 		}
@@ -133,21 +146,23 @@ func TestPredictionCountsPublishedPagesAndObservedResults(t *testing.T) {
 }
 
 func TestFlawedSuccessIsAFailure(t *testing.T) {
-	rows := strings.Repeat(`{"a": "]}"},`, 20_000)
+	unclosed := `{"results": [{"tables": [{"rows": [` + strings.Repeat(`{"a": "]}"},`, 20_000)
 	for name, c := range map[string]struct{ body, want string }{
 		"small and cut off": {`{"results": [`, "200 with cut-off JSON"},
-		"large and cut off": {`{"results": [{"tables": [{"rows": [` + rows, "200 with cut-off JSON"},
+		"large and cut off": {unclosed, "200 with cut-off JSON"},
 		"long text cut off": {`{"text": "` + strings.Repeat("x", 1e5), "200 with cut-off JSON"},
 		"an error code":     {`{"errorCode": "Broken"}`, "200 with an error inside Broken"},
-		"a late error":      {`{"results": [{"tables": [{"rows": [` + rows + `{}], "error": {"code": "c"}}]}]}`, "200 with an error inside"},
-		"large and whole":   {`{"results": [{"tables": [{"rows": [` + rows + `{}]}]}]}`, ""},
+		"a late error":      {unclosed + `{}], "error": {"code": "c"}}]}]}`, "200 with an error inside"},
+		"large and whole":   {unclosed + `{}]}]}]}`, ""},
 		"long text, whole":  {`{"text": "` + strings.Repeat("x", 1e5) + `"}`, ""},
 	} {
-		figures := playAgainst(t, compile(t, "flows: [{steps: [{call: pbi-execute-queries}]}]"), func(w http.ResponseWriter, _ *http.Request) {
+		program := compile(t, "flows: [{steps: [{call: pbi-execute-queries}]}]")
+		figures := playAgainst(t, program, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", fabric.ContentType)
 			fmt.Fprint(w, c.body)
 		})
-		if c.want == "" && figures.Succeeded != 1 || c.want != "" && (figures.Calls.Failed != 1 || figures.ErrorsByCause[c.want] != 1) {
+		failedAsWanted := figures.Calls.Failed == 1 && figures.ErrorsByCause[c.want] == 1
+		if c.want == "" && figures.Succeeded != 1 || c.want != "" && !failedAsWanted {
 			t.Errorf("%s: got %+v with %v, want %q", name, figures.Calls, figures.ErrorsByCause, c.want)
 		}
 	}
@@ -156,34 +171,42 @@ func TestFlawedSuccessIsAFailure(t *testing.T) {
 func TestFailedAndDeduplicatedTasksAreAlikeInTheModelAndOverHTTP(t *testing.T) {
 	program := compile(t, `
 service: {latency: 0s, faults: {deduplicated: 25%}}
-flows: [{workers: 20, client: {poll: 1ms}, steps: [{call: run-on-demand-item-job, times: 100, takes: 1ms, fails: 25%}]}]`)
-	sim := simulator.New(simulator.Options{Service: model.Service{Latency: program.Service.Latency, Faults: program.Service.Faults}, Speed: 100})
+flows:
+  - workers: 20
+    client: {poll: 1ms}
+    steps: [{call: run-on-demand-item-job, times: 100, takes: 1ms, fails: 25%}]`)
+	service := model.Service{Latency: program.Service.Latency, Faults: program.Service.Faults}
+	sim := simulator.New(simulator.Options{Service: service, Speed: 100})
 	predicted, sent := predict(t, program), playAgainst(t, program, sim.ServeHTTP)
 	got := [...]int{sent.Succeeded, sent.FailedByCause["task-failed"], sent.Deduplicated}
 	want := [...]int{predicted.Succeeded, predicted.Calls.Failed, predicted.Deduplicated}
 	if got != want || slices.Min(want[:]) < 15 || predicted.CompletedPercent != float64(predicted.Succeeded) {
-		t.Errorf("succeeded, failed and deduplicated: got %v, predicted %v and %v%% done", got, want, predicted.CompletedPercent)
+		t.Errorf("succeeded, failed and deduplicated: got %v, predicted %v and %v%% done",
+			got, want, predicted.CompletedPercent)
 	}
 }
 
 func TestLimitOfAResourceCountsEachApartAcrossIdentities(t *testing.T) {
 	const refresh = "{call: pbi-refresh-dataset-in-group, times: 3"
+	const costly = refresh + ", cu_seconds: 1"
+	const listDatasets = "{call: pbi-list-datasets, returns: 2, as: dataset"
 	for name, c := range map[string]struct {
 		scope, step string
 		accepted    int // of two copies
 	}{
 		"one dataset":            {"dataset", refresh + ", with: {datasetId: d}}", 2},
 		"a dataset for each":     {"dataset", refresh + ", with: {datasetId: 'd${copy}'}}", 4},
-		"a dataset for each row": {"dataset", "{call: pbi-list-datasets, returns: 2, as: dataset, each: [" + refresh + "}]}", 2 + 8},
+		"a dataset for each row": {"dataset", listDatasets + ", each: [" + refresh + "}]}", 2 + 8},
 		"a named response":       {"workspace", "{call: get-workspace, as: workspace}, " + refresh + "}", 2 + 4},
 		"datasets of one group":  {"workspace", refresh + ", with: {groupId: g, datasetId: 'd${n}'}}", 2},
-		"two capacities":         {"capacity", refresh + ", cu_seconds: 1, capacity: a}, " + refresh + ", cu_seconds: 1, capacity: b}", 4},
+		"two capacities":         {"capacity", costly + ", capacity: a}, " + costly + ", capacity: b}", 4},
 	} {
 		program := compile(t, fmt.Sprintf(`
 service: {latency: 0s, limits: {pbi-refresh-dataset-in-group: 2/h per %s}, capacities: {a: F64, b: F64}}
 flows: [{copies: 2, identity: 'i${copy}', client: no-retry, steps: [%s]}]`, c.scope, c.step))
 		predicted := predict(t, program)
-		sent := playAgainst(t, program, simulator.New(simulator.Options{Service: program.Service, Stateless: true}).ServeHTTP)
+		sim := simulator.New(simulator.Options{Service: program.Service, Stateless: true})
+		sent := playAgainst(t, program, sim.ServeHTTP)
 		if predicted.Calls.Accepted != c.accepted || sent.Calls != predicted.Calls {
 			t.Errorf("%s: predicted %+v and sent %+v, want %d accepted", name, predicted.Calls, sent.Calls, c.accepted)
 		}
