@@ -55,5 +55,5 @@ func backtest(t *testing.T, name string) infer.Backtest {
 		collector.Add(&a)
 		a.Seq++
 	}
-	return collector.Close(trace.Outcome{}, analysis.Survey{}).Agreement
+	return collector.Close(trace.Outcome{}, analysis.LowerBound{}).Agreement
 }

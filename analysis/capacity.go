@@ -69,7 +69,7 @@ type CapacityTrack struct {
 }
 
 // AddCapacities plays out the capacities of the model that answered a run.
-func (f *Figures) AddCapacities(all []model.Running) {
+func (f *Metrics) AddCapacities(all []model.Running) {
 	for _, c := range all {
 		end := c.Settle(f.Finish.Duration())
 		use := CapacityUse{

@@ -15,7 +15,7 @@ import (
 	"tensile/trace"
 )
 
-// A Collector is the Sink that makes the Figures of a run.
+// A Collector is the Sink that makes the Metrics of a run.
 type Collector struct {
 	replay  *quotaReplay
 	traffic Traffic
@@ -211,9 +211,9 @@ func (c *Collector) plot(a *trace.Attempt, lane int) {
 
 // Close returns the figures. The outcome may lack copies, and survey may be zero, where the run did
 // not come from a plan or did not live to see its end.
-func (c *Collector) Close(outcome trace.Outcome, survey Survey) *Figures {
+func (c *Collector) Close(outcome trace.Outcome, survey LowerBound) *Metrics {
 	c.drain()
-	f := &Figures{
+	f := &Metrics{
 		Floor: survey.Floor, FloorLimit: survey.FloorLimit,
 		RefusedByCode: c.refusedByCode, ErrorsByCause: c.errorsByCause, FailedByCause: c.failedByCause,
 		Lost: Seconds(c.replay.lost.total), LongestQueue: Seconds(c.longestQueue),
@@ -260,7 +260,7 @@ func (s *senderCells) total(operations *parts) Part {
 	return own
 }
 
-func (f *Figures) addCopy(sender *trace.Sender, own *Part, end trace.Copy, planned int) {
+func (f *Metrics) addCopy(sender *trace.Sender, own *Part, end trace.Copy, planned int) {
 	f.add(&own.Tally)
 	f.Finish, f.Planned = max(f.Finish, own.Finish), f.Planned+planned
 	f.Stopped = cmp.Or(f.Stopped, end.CutShort.String())

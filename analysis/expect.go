@@ -28,7 +28,7 @@ func (all Expectations) Met() bool {
 }
 
 // Judge holds figures to a plan's expect block.
-func Judge(expect plans.Expect, f *Figures) Expectations {
+func Judge(expect plans.Expect, f *Metrics) Expectations {
 	var all Expectations
 	if expect.FinishWithin > 0 {
 		all = append(all, judgeFinish(Seconds(expect.FinishWithin), f))
@@ -54,7 +54,7 @@ func Judge(expect plans.Expect, f *Figures) Expectations {
 	return all
 }
 
-func judgeFinish(deadline Seconds, f *Figures) Expectation {
+func judgeFinish(deadline Seconds, f *Metrics) Expectation {
 	e := Expectation{Name: "finish_within", Wanted: deadline.String(), Got: f.Finish.String()}
 	e.Met = f.Finish <= deadline && !f.CutShort()
 	if f.CutShort() {

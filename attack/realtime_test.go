@@ -24,7 +24,7 @@ func compile(t *testing.T, text string) *plans.Program {
 	return program
 }
 
-func playAgainst(t *testing.T, program *plans.Program, handler http.HandlerFunc) *analysis.Figures {
+func playAgainst(t *testing.T, program *plans.Program, handler http.HandlerFunc) *analysis.Metrics {
 	t.Helper()
 	server := httptest.NewServer(handler)
 	defer server.Close()
@@ -34,7 +34,7 @@ func playAgainst(t *testing.T, program *plans.Program, handler http.HandlerFunc)
 	collector := analysis.NewCollector(program.Service.Rules, engine.Senders(program))
 	e := engine.New(program, 1, collector)
 	testkit.Check(t, attack.RealTime(t.Context(), e, wire, time.Now(), nil))
-	return collector.Close(e.Outcome(), analysis.Survey{})
+	return collector.Close(e.Outcome(), analysis.LowerBound{})
 }
 
 func TestAllWorkersAreInFlightTogether(t *testing.T) {

@@ -19,7 +19,7 @@ import (
 )
 
 // requestsOf plays steps against the simulator, and returns each request's line, content type and body.
-func requestsOf(t *testing.T, steps string) ([]string, *analysis.Figures) {
+func requestsOf(t *testing.T, steps string) ([]string, *analysis.Metrics) {
 	t.Helper()
 	program := compile(t, "service: {latency: 0s}\nflows: [{client: {attempts: 1, poll: 1ms}, steps: ["+steps+"]}]")
 	sim := simulator.New(simulator.Options{Service: program.Service, Stateless: true, Speed: 1000})
@@ -33,12 +33,12 @@ func requestsOf(t *testing.T, steps string) ([]string, *analysis.Figures) {
 	return requests, figures
 }
 
-func predict(t *testing.T, program *plans.Program) *analysis.Figures {
+func predict(t *testing.T, program *plans.Program) *analysis.Metrics {
 	t.Helper()
 	collector := analysis.NewCollector(program.Service.Rules, engine.Senders(program))
 	e := engine.New(program, 1, collector)
 	testkit.Check(t, engine.Virtual(t.Context(), e, engine.NewPrediction(program, model.New(&program.Service, 1)), nil))
-	return collector.Close(e.Outcome(), analysis.NewSurvey(program, 1))
+	return collector.Close(e.Outcome(), analysis.NewLowerBound(program, 1))
 }
 
 func TestRequestsAreAsFabricExpects(t *testing.T) {

@@ -25,8 +25,8 @@ func cleanupCommand() *cobra.Command {
 			return cmp.Or(showEither(asJSON, cleanup, (&report.Page{Findings: cleanup.Findings}).Text(terminal())), err)
 		},
 	}
-	liveFlags(cmd, &options.Options, false)
-	authFlag(cmd, &options.Auth, "`how` to sign in, in place of the run's own way")
+	goLive(cmd, &options.Options, false)
+	cmd.Flags().AddFlagSet(authFlag(&options.Auth, "`how` to sign in, in place of the run's own way"))
 	cmd.Flags().BoolVar(&options.Forget, "forget", false, "strike from the journal whatever cannot be deleted")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
 	return cmd

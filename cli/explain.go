@@ -20,8 +20,8 @@ func explainCommand() *cobra.Command {
   tensile explain calls.csv --write limits.yaml`,
 		Args: takes(1, math.MaxInt, recordingArgument),
 	}
-	s.serviceFlags(cmd)
-	conventionFlags(cmd, &s.Conventions)
+	cmd.Flags().AddFlagSet(serviceFlags(&s.Setup))
+	cmd.Flags().AddFlagSet(conventionFlags(&s.Conventions))
 	s.writeLimitsFlag(cmd, &write)
 	return s.reporting(cmd, func(cmd *cobra.Command, args []string) (study.Result, error) {
 		collectOften()

@@ -25,6 +25,6 @@ func importCommand() *cobra.Command {
 			return show(string(imported.Text()))
 		},
 	}
-	conventionFlags(cmd, &setup.Conventions)
+	cmd.Flags().AddFlagSet(conventionFlags(&setup.Conventions))
 	return cmd
 }

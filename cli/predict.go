@@ -18,7 +18,8 @@ func predictCommand() *cobra.Command {
   tensile predict shared-quota --sweep workspaces=1000,2000,5000,6000`,
 		Args: takes(1, 1, planArgument),
 	}
-	s.planFlags(cmd)
+	cmd.ValidArgsFunction = completePlans
+	cmd.Flags().AddFlagSet(planFlags(&s.Setup))
 	cmd.Flags().IntVar(&options.Runs, "runs", 1, "predict `N` times with other seeds and window phases, and give the range")
 	cmd.Flags().StringVar(&options.Sweep, "sweep", "", "predict once for each value of a plan variable, as `name=a,b,c`")
 	return s.reporting(cmd, func(cmd *cobra.Command, args []string) (study.Result, error) {

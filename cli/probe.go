@@ -20,8 +20,9 @@ func probeCommand() *cobra.Command {
   tensile probe list-folders --with workspaceId=ID --target fabric --auth azure-cli --write limits.yaml`,
 		Args: takes(1, 1, "an operation, such as list-folders"),
 	}
-	s.serviceFlags(cmd)
-	targetFlags(cmd, &options.Options, fmt.Sprintf("%s calls, %s", words.Number(explain.ProbeCalls), words.Duration(explain.ProbeDuration)))
+	cmd.Flags().AddFlagSet(serviceFlags(&s.Setup))
+	cmd.Flags().AddFlagSet(targetFlags(&options.Options, fmt.Sprintf("%s calls, %s", words.Number(explain.ProbeCalls), words.Duration(explain.ProbeDuration))))
+	goLive(cmd, &options.Options, true)
 	cmd.Flags().StringArrayVar(&options.With, "with", nil, "give a path or query parameter, as `name=value`")
 	cmd.Flags().StringVar(&options.Body, "body", "", "send the JSON in `FILE` with each call")
 	s.writeLimitsFlag(cmd, &options.Write)

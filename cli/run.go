@@ -20,8 +20,10 @@ func runCommand() *cobra.Command {
   tensile run my.yaml --target fabric --auth azure-cli`,
 		Args: takes(1, 1, planArgument),
 	}
-	s.planFlags(cmd)
-	targetFlags(cmd, &options, "twice the prediction")
+	cmd.ValidArgsFunction = completePlans
+	cmd.Flags().AddFlagSet(planFlags(&s.Setup))
+	cmd.Flags().AddFlagSet(targetFlags(&options, "twice the prediction"))
+	goLive(cmd, &options, true)
 	isDry := cmd.Flags().Bool("dry-run", false, "list the requests, and send none")
 	return s.reporting(cmd, func(cmd *cobra.Command, args []string) (study.Result, error) {
 		if !*isDry {

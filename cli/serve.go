@@ -28,7 +28,7 @@ func serveCommand() *cobra.Command {
   tensile serve --tls --speed 20 --service limits.yaml
   tensile serve --strict -- python deploy.py`,
 	}
-	s.serviceFlags(cmd)
+	cmd.Flags().AddFlagSet(serviceFlags(&s.Setup))
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
 	flags.StringVar(&options.Listen, "listen", "127.0.0.1:0", "the `address` to listen at; port 0 takes a free one")
@@ -42,7 +42,10 @@ func serveCommand() *cobra.Command {
 	flags.BoolVar(&options.Strict, "strict", false, "exit 1 if the client behaves badly")
 	return s.reporting(cmd, func(cmd *cobra.Command, command []string) (study.Result, error) {
 		// With --json, stdout holds the summary alone.
-		out := map[bool]*os.File{false: os.Stdout, true: os.Stderr}[s.json]
+		out := os.Stdout
+		if s.json {
+			out = os.Stderr
+		}
 		options.IsCommand, options.Until = len(command) > 0, func(at serve.Address) error {
 			if len(command) > 0 {
 				return runClient(cmd.Context(), command, at, out)

@@ -29,12 +29,7 @@ type shared struct {
 
 // reporting gives cmd the flags of a report, and runs the study that it presents.
 func (s *shared) reporting(cmd *cobra.Command, do func(cmd *cobra.Command, args []string) (study.Result, error)) *cobra.Command {
-	flags := cmd.Flags()
-	flags.StringVar(&s.Out, "out", "", "write the run folder to `DIR` (default: a new one under "+trace.DefaultParent+")")
-	flags.BoolVar(&s.json, "json", false, "print summary.json, and nothing else, on stdout")
-	flags.BoolVar(&s.png, "png", s.png, "write each chart as PNG as well as SVG")
-	flags.StringVar(&s.junit, "junit", "", "write a JUnit report to `FILE`, with one case for each expectation")
-	flags.BoolVar(&s.force, "force", false, "let an output replace a file that tensile did not write for that purpose")
+	cmd.Flags().AddFlagSet(s.reportFlags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := s.checkOutputs(cmd, args); err != nil {
 			return err
@@ -83,20 +78,7 @@ func (s *shared) checkOutputs(cmd *cobra.Command, args []string) error {
 	return s.CheckFiles(files)
 }
 
-// serviceFlags gives cmd the flags that say what is assumed of Fabric.
-func (s *shared) serviceFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&s.Service, "service", "", "lay the service block of `FILE` over what is assumed of Fabric")
-	cmd.Flags().Uint64Var(&s.Seed, "seed", 1, "the seed of every random draw")
-}
-
-// planFlags gives cmd the flags of a command that reads a plan.
-func (s *shared) planFlags(cmd *cobra.Command) {
-	s.serviceFlags(cmd)
-	cmd.Flags().StringArrayVar(&s.Set, "set", nil, "set a plan variable, as `name=value`")
-	cmd.Flags().Var(positive(&s.Scale), "scale", "play `N` times the work")
-	conventionFlags(cmd, &s.Conventions)
-	cmd.ValidArgsFunction = cobra.FixedCompletions(plans.ExampleNames(), cobra.ShellCompDirectiveDefault)
-}
+var completePlans = cobra.FixedCompletions(plans.ExampleNames(), cobra.ShellCompDirectiveDefault)
 
 const planArgument = "a plan: a file, an example such as burst, or a recording"
 

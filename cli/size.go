@@ -26,7 +26,8 @@ func sizeCommand() *cobra.Command {
   tensile size operation-events.jsonl new-work.yaml --at 02:00`,
 		Args: takes(1, math.MaxInt, "a plan, or an export of capacity use"),
 	}
-	s.planFlags(cmd)
+	cmd.ValidArgsFunction = completePlans
+	cmd.Flags().AddFlagSet(planFlags(&s.Setup))
 	flags := cmd.Flags()
 	options.Headroom = 0.2
 	flags.Func("headroom", "size for this `percentage` more than the load (default 20%)", func(text string) error { return parseHeadroom(text, &options.Headroom) })

@@ -18,7 +18,8 @@ func tuneCommand() *cobra.Command {
   tensile tune polling --verify --write tuned.yaml`,
 		Args: takes(1, 1, planArgument),
 	}
-	s.planFlags(cmd)
+	cmd.ValidArgsFunction = completePlans
+	cmd.Flags().AddFlagSet(planFlags(&s.Setup))
 	flags := cmd.Flags()
 	flags.StringSliceVar(&options.Vary, "vary", nil, "change only these `settings`: workers, pace, burst, poll, batch, page_size, attempts, stagger, results")
 	flags.IntVar(&options.MaxWorkers, "max-workers", 0, "give no flow more than `N` workers")

@@ -7,9 +7,6 @@ import (
 	"time"
 	_ "time/tzdata" // Windows has no table of zones
 
-	"github.com/spf13/cobra"
-
-	"tensile/internal/table"
 	"tensile/plans/document"
 )
 
@@ -44,20 +41,6 @@ func (v *value[T]) Set(text string) error {
 func (v *value[T]) String() string { return v.text }
 
 func (*value[T]) Type() string { return "value" }
-
-// conventionFlags gives cmd the flags that settle what a table leaves open.
-func conventionFlags(cmd *cobra.Command, c *table.Conventions) {
-	cmd.Flags().Var(typed(&c.Dates, ""), "dates", "the `order` of a date such as 3/2/2026, where no other date tells: dmy, mdy or ymd")
-	cmd.Flags().Var(typed(&c.Decimal, ""), "decimal", "the decimal `mark` of a figure such as 1,200, where no other figure tells: point or comma")
-	setZone := func(text string) (err error) {
-		c.Zone, err = parseZone(text)
-		return err
-	}
-	cmd.Flags().Func("zone", "the `zone` of times that state none, as in Europe/Berlin", setZone)
-	cmd.Flags().Func("utc-offset", "or their fixed offset from UTC in `hours`, as the Metrics app has one", setZone)
-	cmd.Flags().Var(typed(&c.Overlap, ""), "overlap", "how to `count` rows that two files have alike, where the files do not tell: once or add")
-	cmd.Flags().BoolVar(&c.SkipUnread, "skip-unread", false, "answer from a recording without the calls that cannot be read")
-}
 
 // parseZone reads Europe/Berlin, or an offset from UTC such as -5, 5.5 or +05:30.
 func parseZone(text string) (*time.Location, error) {

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"image/color"
+	"slices"
 	"strings"
 
 	"tensile/analysis"
@@ -74,8 +75,8 @@ func (p *Page) addCapacity(name string, t analysis.CapacityTrack, axis chart.Axi
 	})
 }
 
-func throttlingHeader(first string, more ...string) []string {
-	return append([]string{first, "Peak 10 min", "Peak 60 min", "Peak 24 h", "Delayed", "Interactive rejected", "All rejected", "To recover"}, more...)
+func throttlingHeader(first string) []Column {
+	return slices.Concat(labels(first), figures("Peak 10 min", "Peak 60 min", "Peak 24 h"), figures("Delayed", "Interactive rejected", "All rejected", "To recover"))
 }
 
 func throttlingRow(name string, t *analysis.Throttling, more ...string) []string {
@@ -92,7 +93,7 @@ func throttlingRow(name string, t *analysis.Throttling, more ...string) []string
 // addCapacities adds the capacities of a play.
 func (p *Page) addCapacities(uses []analysis.CapacityUse, tracks []analysis.CapacityTrack) {
 	const most = 6
-	t := p.table("Capacities (modelled)", throttlingHeader("Capacity")...)
+	t := p.table("Capacities (modelled)", throttlingHeader("Capacity"))
 	for _, use := range uses {
 		t.Add(throttlingRow(use.Label(), &use.Throttling)...)
 	}

@@ -8,7 +8,7 @@ import (
 
 // Limits lays out part of the catalog.
 func Limits(listing study.Listing) *Table {
-	t := &Table{Header: []string{"Name", "Limit", "In force", "Confidence", "Bucket", "Route", "Source"}}
+	t := &Table{Columns: labels("Name", "Limit", "In force", "Confidence", "Bucket", "Route", "Source")}
 	for _, e := range listing.Entries {
 		limit, dates := "no known limit", ""
 		if e.Limit != nil {
@@ -27,7 +27,7 @@ func Limits(listing study.Listing) *Table {
 
 // Examples lays out the example plans.
 func Examples(examples []*plans.Plan) *Table {
-	t := &Table{Header: []string{"Example", "What it shows"}}
+	t := &Table{Columns: labels("Example", "What it shows")}
 	for _, plan := range examples {
 		t.Add(plan.Name, plan.Description)
 	}
@@ -36,7 +36,7 @@ func Examples(examples []*plans.Plan) *Table {
 
 // Clients lays out the client presets.
 func Clients(presets []plans.Preset) *Table {
-	t := &Table{Header: []string{"Client", "What it stands for"}}
+	t := &Table{Columns: labels("Client", "What it stands for")}
 	for _, preset := range presets {
 		t.Add(preset.Name, preset.About)
 	}
@@ -45,7 +45,7 @@ func Clients(presets []plans.Preset) *Table {
 
 // Requests lays out a dry run.
 func Requests(list *run.Requests) *Page {
-	t := &Table{Header: []string{"At", "Identity", "Method", "Path"}, Brief: true}
+	t := &Table{Columns: labels("At", "Identity", "Method", "Path"), Brief: true}
 	for _, r := range list.Requests {
 		t.Add(r.At.String(), r.Identity, r.Method, r.Path)
 	}

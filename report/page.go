@@ -4,7 +4,6 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
@@ -59,7 +58,8 @@ func New(summary study.Summary) *Page {
 		p.addComparison(s)
 	}
 	if len(head.Expectations) > 0 {
-		t := p.table(expectationsTitle, "Expect", "Wanted", "Got", "Result")
+		t := p.table("Expectations", labels("Expect", "Wanted", "Got", "Result"))
+		t.Verdict = true
 		for _, e := range head.Expectations {
 			t.Add(e.Name, e.Wanted, e.Got, verdict(e.Met))
 		}
@@ -67,8 +67,6 @@ func New(summary study.Summary) *Page {
 	p.Tables = slices.DeleteFunc(p.Tables, func(t *Table) bool { return len(t.Rows) == 0 })
 	return p
 }
-
-const expectationsTitle = "Expectations"
 
 func verdict(met bool) string {
 	if met {
@@ -86,8 +84,8 @@ func (p *Page) chart(c chart.Chart) {
 	}
 }
 
-func (p *Page) table(title string, header ...string) *Table {
-	p.Tables = append(p.Tables, &Table{Title: title, Header: header, Most: maxRows})
+func (p *Page) table(title string, groups ...[]Column) *Table {
+	p.Tables = append(p.Tables, &Table{Title: title, Columns: slices.Concat(groups...), Most: maxRows})
 	return p.Tables[len(p.Tables)-1]
 }
 
@@ -97,11 +95,31 @@ const maxRows = 200
 // A Table is rows of text.
 type Table struct {
 	Title   string
-	Header  []string
+	Columns []Column
 	Rows    [][]string
 	Most    int // rows that are kept; 0 keeps all
 	Omitted int
 	Brief   bool // it is part of the answer, and shows in the terminal too
+	Verdict bool // it holds the expectations, which a pipeline's summary page shows too
+}
+
+// A Column says what the cells under it are.
+type Column struct {
+	Title    string
+	IsFigure bool // its cells line up on the right
+}
+
+// labels returns columns of text.
+func labels(titles ...string) []Column { return columns(titles, false) }
+
+// figures returns columns of counts, shares, times or prices.
+func figures(titles ...string) []Column { return columns(titles, true) }
+
+func columns(titles []string, isFigure bool) (all []Column) {
+	for _, title := range titles {
+		all = append(all, Column{Title: title, IsFigure: isFigure})
+	}
+	return all
 }
 
 // Add adds a row.
@@ -119,17 +137,6 @@ func (t *Table) Add(cells ...string) {
 func (t *Table) brief() *Table {
 	t.Brief = true
 	return t
-}
-
-var figurePattern = regexp.MustCompile(`^(under )?\$?\d[\d,.]*(%|[a-z]{1,2}( \d+[a-z])?)?$|^$|^never$`)
-
-// NumericColumns says which columns hold only figures, and so line up on the right.
-func (t *Table) NumericColumns() []bool {
-	numeric := make([]bool, len(t.Header))
-	for i := 1; i < len(numeric); i++ {
-		numeric[i] = !slices.ContainsFunc(t.Rows, func(row []string) bool { return !figurePattern.MatchString(row[i]) })
-	}
-	return numeric
 }
 
 // Caption says how many rows were left out, if any were.

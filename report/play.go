@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"tensile/analysis"
@@ -26,16 +27,16 @@ func (p *Page) addPlay(play *run.Summary) {
 	p.tile("Floor", play.Floor.String(), "no pacing is faster")
 	p.addSweep(play)
 	p.addRange(play)
-	p.addTraffic(play.Source, play.Charts, play.Figures, play.Deadline)
+	p.addTraffic(play.Source, play.Charts, play.Metrics, play.Deadline)
 	if play.Predicted != nil {
-		forecasts(p.table("The run beside the prediction", forecastHeader("Figures")...), []string{label, "predicted"}, play.Forecast(), *play.Predicted)
+		forecasts(p.table("The run beside the prediction", forecastHeader("Figures")), []string{label, "predicted"}, play.Forecast(), *play.Predicted)
 	}
 	p.addInferred(play.Inferred)
-	p.addBreakdown(play.Figures)
+	p.addBreakdown(play.Metrics)
 }
 
-func forecastHeader(first string) []string {
-	return []string{first, "Finish", "Done", "Sent", "Refused", "Failed", "Peak quota", "Bound by"}
+func forecastHeader(first string) []Column {
+	return slices.Concat(labels(first), figures("Finish", "Done", "Sent", "Refused", "Failed", "Peak quota"), labels("Bound by"))
 }
 
 // forecasts fills a table that has forecastHeader.
@@ -46,8 +47,8 @@ func forecasts(t *Table, names []string, rows ...analysis.Forecast) {
 	}
 }
 
-func (p *Page) addBreakdown(f *analysis.Figures) {
-	limits := p.table("Limits", "Limit", "Peak", "Of limit", "Refused", "Lost", "Confidence", "Since", "Source")
+func (p *Page) addBreakdown(f *analysis.Metrics) {
+	limits := p.table("Limits", labels("Limit"), figures("Peak", "Of limit", "Refused", "Lost"), labels("Confidence", "Since", "Source"))
 	for _, use := range f.Limits {
 		confidence := use.Confidence
 		if use.Limit != nil {
@@ -59,7 +60,7 @@ func (p *Page) addBreakdown(f *analysis.Figures) {
 	p.addParts("identity", f.Identities)
 	p.addParts("operation", f.Operations)
 	if len(f.Copies) > len(f.Flows) {
-		copies := p.table("By copy", "Flow", "Copy", "Identity", "Finish", "Done", "Refused", "Failed", "Stopped because")
+		copies := p.table("By copy", labels("Flow"), figures("Copy"), labels("Identity"), figures("Finish", "Done", "Refused", "Failed"), labels("Stopped because"))
 		for _, c := range f.Copies {
 			copies.Add(c.Flow, strconv.Itoa(c.Copy), c.Identity, c.Finish.String(), words.Percent(c.CompletedPercent),
 				words.Number(c.Calls.Refused), words.Number(c.Calls.Failed), c.Stopped.String())
@@ -68,7 +69,7 @@ func (p *Page) addBreakdown(f *analysis.Figures) {
 }
 
 func (p *Page) addParts(noun string, parts []analysis.Part) {
-	t := p.table("By "+noun, "Name", "Sent", "Refused", "Failed", "Polls", "Retries", "Backoff, all workers", "Held by pace", "In backlog", "Finish")
+	t := p.table("By "+noun, labels("Name"), figures("Sent", "Refused", "Failed", "Polls", "Retries"), figures("Backoff, all workers", "Held by pace", "In backlog", "Finish"))
 	for _, part := range parts {
 		name := part.Name
 		if part.Background {
@@ -106,7 +107,7 @@ func (p *Page) addSweep(play *run.Summary) {
 	for _, point := range sweep.Points {
 		values, rows = append(values, point.Value), append(rows, point.Forecast)
 	}
-	forecasts(p.table("Sweep of "+sweep.Variable, forecastHeader(sweep.Variable)...).brief(), values, rows...)
+	forecasts(p.table("Sweep of "+sweep.Variable, forecastHeader(sweep.Variable)).brief(), values, rows...)
 	p.chart(chart.Chart{
 		Name: "sweep", Title: "Finish time and refusals against " + sweep.Variable,
 		X: chart.Axis{Label: sweep.Variable, Names: values}, Panels: outcomePanels(rows, play.Deadline),
@@ -141,6 +142,6 @@ func (p *Page) addComparison(c *reopen.Comparison) {
 		names, rows = append(names, run.Name+" ("+run.Source.Label()+")"), append(rows, run.Forecast)
 		runs = append(runs, labelled{run.Name, c.Charts.Runs[i]})
 	}
-	forecasts(p.table("Runs", forecastHeader("Run")...).brief(), names, rows...)
+	forecasts(p.table("Runs", forecastHeader("Run")).brief(), names, rows...)
 	p.addSideBySide(runs, 0, 0)
 }

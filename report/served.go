@@ -52,11 +52,11 @@ func (p *Page) addServed(s *serve.Summary) {
 	p.tile("Refused", words.Number(s.Calls.Refused), words.Count(s.Calls.Failed, "call")+" given up on")
 	p.tile("Lost to waiting", s.Lost.String(), "after refusals")
 	p.tile("Polls", words.Number(s.Polls), "and "+words.Count(s.Retries, "retry"))
-	t := p.table("The client", "Check", "Wanted", "Got", "Result").brief()
+	t := p.table("The client", labels("Check", "Wanted", "Got", "Result")).brief()
 	for _, e := range s.Verdict {
 		t.Add(e.Name, e.Wanted, e.Got, verdict(e.Met))
 	}
-	p.addTraffic(s.Source, s.Charts, s.Figures, 0)
+	p.addTraffic(s.Source, s.Charts, s.Metrics, 0)
 	p.addWaste(s.Waste)
-	p.addBreakdown(s.Figures)
+	p.addBreakdown(s.Metrics)
 }

@@ -20,7 +20,7 @@ func (p *Page) addSizing(z *size.Summary) {
 		p.tile("At least", z.Recommended.Name, "with "+words.Percent(z.Headroom)+" headroom")
 	}
 	p.addConsumers(z.Consumers)
-	files := p.table("Exports", "File", "Format", "Rows")
+	files := p.table("Exports", labels("File", "Format"), figures("Rows"))
 	for _, file := range z.Files {
 		files.Add(filepath.Base(file.Name), file.Format, words.Number(file.Rows))
 	}
@@ -41,8 +41,8 @@ func (p *Page) addSKUs(z *size.Summary) {
 	if z.Bounded {
 		label = " (upper bounds)"
 	}
-	header := throttlingHeader("SKU", "On demand", "Reserved", "Fits")
-	near, all := p.table("The nearest SKUs"+label, header...).brief(), p.table("Every SKU"+label, header...)
+	header := slices.Concat(throttlingHeader("SKU"), figures("On demand", "Reserved"), labels("Fits"))
+	near, all := p.table("The nearest SKUs"+label, header).brief(), p.table("Every SKU"+label, header)
 	from, to := max(chosen-3, 0), min(chosen+2, len(z.SKUs))
 	for i, f := range z.SKUs {
 		row := throttlingRow(f.SKU.Name, &f.Throttling, words.Dollars(f.Cost), words.Dollars(f.Reserved), map[bool]string{true: "yes", false: "no"}[f.Fits])
@@ -107,7 +107,7 @@ func (p *Page) addModelError(z *size.Summary, axis chart.Axis) {
 
 func (p *Page) addConsumers(consumers []size.Consumer) {
 	const charted = 8
-	t := p.table("Top consumers", "Item", "Workspace or plan", "Kind", "CU-seconds", "Share")
+	t := p.table("Top consumers", labels("Item", "Workspace or plan", "Kind"), figures("CU-seconds", "Share"))
 	for _, c := range consumers {
 		t.Add(c.Name, c.Workspace, c.Kind, words.Decimal(c.CUSeconds, 0), words.Percent(c.Percent))
 	}

@@ -67,17 +67,21 @@ func (t *Table) writer(escape func(string) string) table.Writer {
 		return r
 	}
 	w := table.NewWriter()
-	w.AppendHeader(row(t.Header))
+	var titles []string
+	for _, c := range t.Columns {
+		titles = append(titles, c.Title)
+	}
+	w.AppendHeader(row(titles))
 	for _, cells := range t.Rows {
 		w.AppendRow(row(cells))
 	}
-	var columns []table.ColumnConfig
-	for i, isNumeric := range t.NumericColumns() {
-		if isNumeric {
-			columns = append(columns, table.ColumnConfig{Number: i + 1, Align: text.AlignRight, AlignHeader: text.AlignRight})
+	var configs []table.ColumnConfig
+	for i, c := range t.Columns {
+		if c.IsFigure {
+			configs = append(configs, table.ColumnConfig{Number: i + 1, Align: text.AlignRight, AlignHeader: text.AlignRight})
 		}
 	}
-	w.SetColumnConfigs(columns)
+	w.SetColumnConfigs(configs)
 	w.SetCaption("%s", t.Caption())
 	return w
 }
@@ -94,7 +98,7 @@ func (p *Page) Markdown() []byte {
 		out = fmt.Appendf(out, "- %s\n", escapeMarkdown(leads[f.Level]+f.Text))
 	}
 	for _, t := range p.Tables {
-		if t.Brief || t.Title == expectationsTitle {
+		if t.Brief || t.Verdict {
 			out = fmt.Appendf(out, "\n### %s\n\n%s\n", escapeMarkdown(t.Title), t.writer(escapeMarkdown).RenderMarkdown())
 		}
 	}

@@ -20,7 +20,7 @@ func deadlineMark(rule func(string, color.NRGBA, float64) chart.Mark, deadline a
 }
 
 // addTraffic adds the charts of one run over time.
-func (p *Page) addTraffic(source trace.Source, timeline study.Timeline, f *analysis.Figures, deadline analysis.Seconds) {
+func (p *Page) addTraffic(source trace.Source, timeline study.Timeline, f *analysis.Metrics, deadline analysis.Seconds) {
 	traffic, predicted := timeline.Traffic, timeline.Predicted
 	if traffic == nil {
 		return
@@ -157,7 +157,7 @@ func quotaPanel(q analysis.Window, end float64) (panel chart.Panel, peak int) {
 	return panel, peak
 }
 
-func (p *Page) addWaits(traffic *analysis.Traffic, f *analysis.Figures, label string, axis chart.Axis) {
+func (p *Page) addWaits(traffic *analysis.Traffic, f *analysis.Metrics, label string, axis chart.Axis) {
 	bins, width := traffic.Total(), seconds(traffic.Width)
 	var mean, slowest, backoff, held []chart.Point
 	plot := func(points *[]chart.Point, i int, y float64) {

@@ -20,7 +20,7 @@ type importer struct {
 	seed    uint64
 
 	// Of the best fit so far.
-	figures *analysis.Figures
+	figures *analysis.Metrics
 	misses  []float64 // the logarithm of each flow's recorded time over its predicted time
 }
 
@@ -84,7 +84,7 @@ func busyTime(finish time.Duration, flow *draft.Flow) float64 {
 }
 
 // try predicts the plan with the given client for every flow, or with those that they have.
-func (i *importer) try(ctx context.Context, client string) (*plans.Plan, *analysis.Figures, error) {
+func (i *importer) try(ctx context.Context, client string) (*plans.Plan, *analysis.Metrics, error) {
 	plan := i.plan
 	plan.Flows = nil
 	for n := range i.flows {
@@ -160,7 +160,7 @@ func (b *bracket) narrow(factor, ratio float64) float64 {
 // chooseClients gives each flow the first client that no later one clearly beats.
 func (i *importer) chooseClients(ctx context.Context, clients []string) error {
 	const clearly = 0.8
-	all, err := parallel.Map(ctx, len(clients), func(ctx context.Context, c int) (*analysis.Figures, error) {
+	all, err := parallel.Map(ctx, len(clients), func(ctx context.Context, c int) (*analysis.Metrics, error) {
 		_, figures, err := i.try(ctx, clients[c])
 		return figures, err
 	})

@@ -24,7 +24,7 @@ import (
 )
 
 // Over HTTP a dropped connection has words of its own.
-var sameFigures = cmpopts.IgnoreFields(analysis.Figures{}, "ErrorsByCause")
+var sameFigures = cmpopts.IgnoreFields(analysis.Metrics{}, "ErrorsByCause")
 
 func TestRunOnSimulatorEqualsPredictionAndItsRecord(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
@@ -43,7 +43,7 @@ func TestRunOnSimulatorEqualsPredictionAndItsRecord(t *testing.T) {
 		}
 		collector := analysis.NewCollector(s.Service.Rules, engine.Senders(s.Program))
 		testkit.Check(t, (&trace.Reader{Catalog: s.Catalog, Began: to.Began, Senders: engine.Senders(s.Program)}).ReadAll(&results, "results", collector))
-		if diff := cmp.Diff(simulated.Operations, collector.Close(trace.Outcome{}, s.Survey).Operations); diff != "" {
+		if diff := cmp.Diff(simulated.Operations, collector.Close(trace.Outcome{}, s.LowerBound).Operations); diff != "" {
 			t.Fatal(diff)
 		}
 	})
@@ -123,8 +123,8 @@ func TestEveryRunEndsAndNoneBeatsTheFloor(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		s := studytest.AnyScenario(t)
 		f := studytest.MustPredict(t, s)
-		if isWhole := f.Calls.Failed == 0 && !f.CutShort(); isWhole && (f.Finish < f.Floor || f.Succeeded < s.Survey.Total()) {
-			t.Fatalf("%d of %d calls end in %v, against a floor of %v", f.Succeeded, s.Survey.Total(), f.Finish.Duration(), f.Floor.Duration())
+		if isWhole := f.Calls.Failed == 0 && !f.CutShort(); isWhole && (f.Finish < f.Floor || f.Succeeded < s.LowerBound.Total()) {
+			t.Fatalf("%d of %d calls end in %v, against a floor of %v", f.Succeeded, s.LowerBound.Total(), f.Finish.Duration(), f.Floor.Duration())
 		}
 	})
 }

@@ -16,7 +16,7 @@ import (
 type Scenario struct {
 	*plans.Program
 	Seed   uint64
-	Survey analysis.Survey
+	LowerBound analysis.LowerBound
 }
 
 // NewScenario compiles a plan, and works out its lower bound.
@@ -25,8 +25,8 @@ func NewScenario(plan *plans.Plan, seed uint64) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Scenario{Program: program, Seed: seed, Survey: analysis.NewSurvey(program, seed)}
-	if s.Survey.Floor.Duration() > input.Longest {
+	s := &Scenario{Program: program, Seed: seed, LowerBound: analysis.NewLowerBound(program, seed)}
+	if s.LowerBound.Floor.Duration() > input.Longest {
 		return nil, plan.Node.At("flows").Errorf("the work takes longer than the limit of 366 days under any pacing; scale it down")
 	}
 	return s, nil
@@ -42,13 +42,13 @@ type Driver interface {
 
 // Play gathers the figures of one run. They are valid even with an error, which says why the run
 // stopped early. record and progress may be nil.
-func (s *Scenario) Play(ctx context.Context, driver Driver, record *trace.Writer, progress func(done, total int)) (*analysis.Figures, error) {
+func (s *Scenario) Play(ctx context.Context, driver Driver, record *trace.Writer, progress func(done, total int)) (*analysis.Metrics, error) {
 	collector := analysis.NewCollector(s.Service.Rules, engine.Senders(s.Program))
 	sink, flush := trace.Sink(collector), func() error { return nil }
 	if record != nil {
 		sink, flush = trace.Sinks{collector, record}, record.Flush
 	}
-	e, total := engine.New(s.Program, s.Seed, sink), s.Survey.Total()
+	e, total := engine.New(s.Program, s.Seed, sink), s.LowerBound.Total()
 	err := driver.Drive(ctx, e, func() error {
 		if progress != nil {
 			progress(e.Settled(), total)
@@ -64,7 +64,7 @@ func (s *Scenario) Play(ctx context.Context, driver Driver, record *trace.Writer
 	} else if err != nil {
 		outcome.Stopped = err
 	}
-	figures := collector.Close(outcome, s.Survey)
+	figures := collector.Close(outcome, s.LowerBound)
 	figures.AddCapacities(driver.Capacities())
 	return figures, err
 }
@@ -93,12 +93,12 @@ func (m modelled) Capacities() []model.Running { return m.model.Capacities }
 func (s *Scenario) NewModel() *model.Model { return model.New(&s.Service, s.Seed) }
 
 // Predict plays the scenario against the model.
-func (s *Scenario) Predict(ctx context.Context, progress func(done, total int)) (*analysis.Figures, error) {
+func (s *Scenario) Predict(ctx context.Context, progress func(done, total int)) (*analysis.Metrics, error) {
 	return s.PredictWith(ctx, s.NewModel(), progress)
 }
 
 // PredictWith is Predict with a model of the caller's.
-func (s *Scenario) PredictWith(ctx context.Context, m *model.Model, progress func(done, total int)) (*analysis.Figures, error) {
+func (s *Scenario) PredictWith(ctx context.Context, m *model.Model, progress func(done, total int)) (*analysis.Metrics, error) {
 	figures, err := s.Play(ctx, s.Modelled(m, nil), nil, progress)
 	if errors.Is(err, engine.ErrTooLong) {
 		err = s.Node.At("flows").Errorf("%v; scale the plan down, or bound its retries", err)

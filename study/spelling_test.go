@@ -206,7 +206,7 @@ func TestACallLogHasTheSameLimitInEverySpelling(t *testing.T) {
 				return "", err
 			}
 			x := result.Summary.(*explain.Summary)
-			return fmt.Sprint(x.Calls, x.Limits[0].Limit, x.Figures.Finish), nil
+			return fmt.Sprint(x.Calls, x.Limits[0].Limit, x.Metrics.Finish), nil
 		})
 	})
 }

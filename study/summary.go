@@ -33,7 +33,7 @@ type Summary interface {
 	Heading() *Header
 	// ChartData points to what series.json holds.
 	ChartData() ChartData
-	HasFigures() bool
+	HasMetrics() bool
 	HasCharts() bool
 }
 

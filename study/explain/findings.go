@@ -17,7 +17,7 @@ func findings(s *Summary, r *recording.Recording) finding.List {
 	x := &teller{Summary: s, Teller: finding.Teller{Source: s.Source}}
 	x.sayRefusals()
 	x.sayLimits()
-	x.SayWaste(&x.Conduct)
+	x.SayWaste(&x.ClientBehaviour)
 	x.sayLogs(r)
 	if x.gaps > 0 {
 		x.Say(finding.Note, "gaps", "The charts and times leave out most of %s.", words.Count(x.gaps, "idle gap"))
@@ -30,7 +30,7 @@ func findings(s *Summary, r *recording.Recording) finding.List {
 func probeFindings(s *Summary, ending target.Ending) finding.List {
 	x := &teller{Summary: s, Teller: finding.Teller{Source: s.Source, IsProbe: true}}
 	x.sayLimits()
-	x.Say(finding.Answer, "probe", "That took %s in %s (%s).", words.Count(x.Calls.Sent, "call"), x.Figures.Finish, x.Source.Label())
+	x.Say(finding.Answer, "probe", "That took %s in %s (%s).", words.Count(x.Calls.Sent, "call"), x.Metrics.Finish, x.Source.Label())
 	x.Add(ending.Findings()...)
 	if x.Source == trace.FromSimulator {
 		x.Say(finding.Note, "source", "This measured the embedded simulator; --target fabric measures the real service.")
@@ -50,7 +50,7 @@ func (x *teller) sayLimits() {
 	if b := x.Backtest; b.Caught > 0 {
 		x.Say(finding.Answer, "backtest", "Given the calls as they were sent, that foresees %s, misses %s and imagines %s.", words.Count(b.Caught, "refusal"), words.Number(b.Missed), words.Number(b.FalseAlarms))
 	}
-	x.SayCapacities(x.Figures)
+	x.SayCapacities(x.Metrics)
 }
 
 func (x *teller) sayRefusals() {
@@ -59,11 +59,11 @@ func (x *teller) sayRefusals() {
 		return
 	}
 	var kinds, operations []string
-	for _, code := range analysis.Commonest(x.Figures.RefusedByCode) {
-		kinds = append(kinds, words.Number(x.Figures.RefusedByCode[code])+" "+code)
+	for _, code := range analysis.Commonest(x.Metrics.RefusedByCode) {
+		kinds = append(kinds, words.Number(x.Metrics.RefusedByCode[code])+" "+code)
 	}
 	counts := map[string]int{}
-	for _, part := range x.Figures.Operations {
+	for _, part := range x.Metrics.Operations {
 		if part.Calls.Refused > 0 {
 			counts[part.Name] = part.Calls.Refused
 		}

@@ -24,9 +24,9 @@ type Summary struct {
 	Limits   []analysis.Inferred `json:"limits"`
 	Backtest infer.Backtest      `json:"backtest"`
 	Refusals []Refusal           `json:"refusals"` // the first few hundred
-	analysis.Conduct
+	analysis.ClientBehaviour
 
-	Figures     *analysis.Figures      `json:"traffic"`
+	Metrics     *analysis.Metrics      `json:"traffic"`
 	Suspected   int                    `json:"suspected_refusals,omitempty"`
 	Other       int                    `json:"other_calls,omitempty"`
 	Unread      int                    `json:"unread_lines,omitempty"`
@@ -41,11 +41,11 @@ type Summary struct {
 // ChartData returns what series.json holds.
 func (s *Summary) ChartData() study.ChartData { return &s.Charts }
 
-// HasFigures reports whether a saved summary is whole.
-func (s *Summary) HasFigures() bool { return s.Figures != nil || s.Calls.Sent == 0 }
+// HasMetrics reports whether a saved summary is whole.
+func (s *Summary) HasMetrics() bool { return s.Metrics != nil || s.Calls.Sent == 0 }
 
 // HasCharts reports whether its chart data is too.
-func (s *Summary) HasCharts() bool { return s.Figures == nil || s.Charts.Traffic != nil }
+func (s *Summary) HasCharts() bool { return s.Metrics == nil || s.Charts.Traffic != nil }
 
 // Of says why the calls of a recording were refused. It must have some.
 func Of(header study.Header, r *recording.Recording, service model.Service) *Summary {
@@ -83,7 +83,7 @@ func newSummary(header study.Header, r *recording.Recording, service model.Servi
 		Refusals:    []Refusal{},
 	}
 	var judging sync.WaitGroup
-	judging.Go(func() { x.Conduct = analysis.ConductOf(r, 1) })
+	judging.Go(func() { x.ClientBehaviour = analysis.BehaviourOf(r, 1) })
 	limits, inferred := analysis.Infer(r, service)
 	x.Limits = inferred
 	for _, e := range x.Limits {
@@ -112,10 +112,10 @@ func newSummary(header study.Header, r *recording.Recording, service model.Servi
 	}
 	collector := analysis.NewCollector(charted.Rules, r.Senders)
 	x.gaps = r.Replay(collector, r.Calls[0].Sent, analysis.LongestWindow(x.Limits)+time.Minute)
-	x.Figures = collector.Close(trace.Outcome{}, analysis.Survey{})
-	x.Calls = x.Figures.Calls
-	x.Lost = x.Figures.Lost
-	x.Charts.Traffic = x.Figures.Traffic
+	x.Metrics = collector.Close(trace.Outcome{}, analysis.LowerBound{})
+	x.Calls = x.Metrics.Calls
+	x.Lost = x.Metrics.Lost
+	x.Charts.Traffic = x.Metrics.Traffic
 	judging.Wait()
 	return x
 }

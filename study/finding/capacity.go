@@ -11,7 +11,7 @@ import (
 )
 
 // SayCapacities tells how each capacity fared, and the remedy for each refusal that is not for a quota.
-func (h *Teller) SayCapacities(f *analysis.Figures) {
+func (h *Teller) SayCapacities(f *analysis.Metrics) {
 	for _, use := range f.Capacities[:min(len(f.Capacities), analysis.MaxLanes)] {
 		if use.First == nil && use.MinutesInSurge == 0 {
 			h.Say(Answer, "capacity", "The capacity %s is not throttled: its 10-minute, 60-minute and 24-hour percentages peak at %s, %s and %s (modelled).",

@@ -10,7 +10,7 @@ import (
 )
 
 // SayLimits tells which limits refused calls and what that cost, or how near the nearest came.
-func (h *Teller) SayLimits(f *analysis.Figures) {
+func (h *Teller) SayLimits(f *analysis.Metrics) {
 	const most = 3
 	if f.Calls.Refused == 0 {
 		text := fmt.Sprintf("Nothing %s refused in %s", h.Tense("is", "was"), words.Count(f.Calls.Sent, "attempt"))
@@ -38,7 +38,7 @@ func (h *Teller) SayLimits(f *analysis.Figures) {
 }
 
 // SayTrouble tells of errors, backlog, lag, and quota that went on polls and retries.
-func (h *Teller) SayTrouble(f *analysis.Figures) {
+func (h *Teller) SayTrouble(f *analysis.Metrics) {
 	const noticeableLag = analysis.Seconds(50 * time.Millisecond)
 	if causes := analysis.Commonest(f.ErrorsByCause); len(causes) > 0 {
 		for i, cause := range causes {
@@ -70,7 +70,7 @@ func (h *Teller) SayHarness() {
 }
 
 // FloorCause names what sets the floor.
-func FloorCause(f *analysis.Figures) string {
+func FloorCause(f *analysis.Metrics) string {
 	if f.FloorLimit == "" {
 		return "the plan's own order and latency"
 	}

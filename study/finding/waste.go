@@ -19,7 +19,7 @@ func Remedy(w analysis.Waste) string {
 }
 
 // SayWaste names the worst of each kind.
-func (h *Teller) SayWaste(c *analysis.Conduct) {
+func (h *Teller) SayWaste(c *analysis.ClientBehaviour) {
 	said := map[analysis.WasteKind]bool{}
 	for _, w := range c.Waste {
 		if said[w.Kind] {

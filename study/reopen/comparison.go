@@ -21,8 +21,8 @@ type Comparison struct {
 // ChartData returns what series.json holds.
 func (c *Comparison) ChartData() study.ChartData { return &c.Charts }
 
-// HasFigures reports whether a saved comparison is whole.
-func (c *Comparison) HasFigures() bool { return len(c.Runs) > 0 }
+// HasMetrics reports whether a saved comparison is whole.
+func (c *Comparison) HasMetrics() bool { return len(c.Runs) > 0 }
 
 // HasCharts reports whether its chart data is too.
 func (c *Comparison) HasCharts() bool { return len(c.Charts.Runs) == len(c.Runs) }

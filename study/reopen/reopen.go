@@ -103,7 +103,7 @@ func damagedFile(folder *trace.Folder, summary study.Summary) string {
 		return trace.SummaryFile
 	}
 	header := summary.Heading()
-	if header.Command != folder.Command || len(header.Findings) == 0 || !summary.HasFigures() {
+	if header.Command != folder.Command || len(header.Findings) == 0 || !summary.HasMetrics() {
 		return trace.SummaryFile
 	}
 	err = trace.ReadJSON(folder, trace.SeriesFile, &text)

@@ -21,15 +21,15 @@ import (
 func findings(s *Summary, plan *study.Loaded) finding.List {
 	p := &teller{Summary: s, Teller: finding.Teller{Source: s.Source, List: plan.Findings()}}
 	p.sayFinish()
-	p.SayLimits(p.Figures)
-	p.SayCapacities(p.Figures)
+	p.SayLimits(p.Metrics)
+	p.SayCapacities(p.Metrics)
 	p.sayCosts(plan.Program)
 	p.sayClients(plan.Program)
 	p.sayFlows()
 	p.sayAgreement()
 	p.sayFloor()
 	p.sayTokens(plan.Program)
-	p.SayTrouble(p.Figures)
+	p.SayTrouble(p.Metrics)
 	p.sayAssumptions(plan.Program)
 	for _, e := range p.Expectations {
 		if !e.Met {
@@ -169,7 +169,7 @@ func (p *teller) sayAgreement() {
 }
 
 func (p *teller) sayFloor() {
-	switch because := finding.FloorCause(p.Figures); {
+	switch because := finding.FloorCause(p.Metrics); {
 	case p.Deadline > 0 && p.Floor > p.Deadline:
 		p.Say(finding.Warning, "floor", "No pacing can meet the deadline: because of %s, the work takes at least %s. Only fewer calls can help.", because, p.Floor)
 	case p.Calls.Refused > 0 && p.FloorLimit != "":
@@ -305,6 +305,6 @@ func (p *teller) saySweep() {
 }
 
 // trafficWords sums up a prediction for a notice.
-func trafficWords(f *analysis.Figures) string {
+func trafficWords(f *analysis.Metrics) string {
 	return fmt.Sprintf("The model predicts %s in %s, with %s.", words.Count(f.Calls.Sent, "call"), f.Finish, finding.OrNone(f.Calls.Refused, "refusal"))
 }

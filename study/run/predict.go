@@ -71,7 +71,7 @@ func Predict(ctx context.Context, name string, setup study.Setup, options Predic
 }
 
 // predictEach predicts n scenarios on all cores, and keeps what it is asked to of each.
-func predictEach[T any](ctx context.Context, setup *study.Setup, n int, nth func(int) (*study.Scenario, error), keep func(*study.Scenario, *analysis.Figures) T) ([]T, error) {
+func predictEach[T any](ctx context.Context, setup *study.Setup, n int, nth func(int) (*study.Scenario, error), keep func(*study.Scenario, *analysis.Metrics) T) ([]T, error) {
 	var done atomic.Int64
 	return parallel.Map(ctx, n, func(ctx context.Context, i int) (kept T, err error) {
 		s, err := nth(i)
@@ -87,7 +87,7 @@ func predictEach[T any](ctx context.Context, setup *study.Setup, n int, nth func
 func predictRange(ctx context.Context, setup *study.Setup, s *study.Scenario, runs int) (*Range, error) {
 	samples, err := predictEach(ctx, setup, runs,
 		func(i int) (*study.Scenario, error) { return variant(s.Plan, s.Seed, i) },
-		func(_ *study.Scenario, f *analysis.Figures) Sample {
+		func(_ *study.Scenario, f *analysis.Metrics) Sample {
 			return Sample{Forecast: f.Forecast(), CutShort: f.CutShort()}
 		})
 	if err != nil {
@@ -132,7 +132,7 @@ func newSweep(ctx context.Context, name string, setup study.Setup, text string) 
 
 func (s *sweep) predict(ctx context.Context, setup *study.Setup) (*Sweep, error) {
 	nth := func(i int) (*study.Scenario, error) { return s.plans[i].Scenario, nil }
-	points, err := predictEach(ctx, setup, len(s.values), nth, func(one *study.Scenario, f *analysis.Figures) Point {
+	points, err := predictEach(ctx, setup, len(s.values), nth, func(one *study.Scenario, f *analysis.Metrics) Point {
 		return Point{Forecast: f.Forecast(), Met: analysis.Judge(one.Expect, f).Met()}
 	})
 	if err != nil {

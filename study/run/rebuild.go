@@ -18,7 +18,7 @@ func Rebuild(ctx context.Context, folder *trace.Folder) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	predictions := make(chan *analysis.Figures, 1)
+	predictions := make(chan *analysis.Metrics, 1)
 	go func() {
 		predicted, _ := s.Predict(ctx, nil) // one that is cut short is still worth showing
 		predictions <- predicted
@@ -27,8 +27,8 @@ func Rebuild(ctx context.Context, folder *trace.Folder) (*Summary, error) {
 	if err := readResults(folder, s.Program, collector); err != nil {
 		return nil, err
 	}
-	figures := collector.Close(trace.Outcome{}, s.Survey)
-	figures.Unfinished(s.Survey.Total())
+	figures := collector.Close(trace.Outcome{}, s.LowerBound)
+	figures.Unfinished(s.LowerBound.Total())
 	summary := newSummary(study.HeaderOf(ctx, folder), s.Expect, figures, <-predictions)
 	summary.Findings = findings(summary, s)
 	return summary, nil

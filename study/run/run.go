@@ -57,7 +57,7 @@ func Run(ctx context.Context, name string, setup study.Setup, options target.Opt
 }
 
 // intentOf bounds a live run at twice its prediction.
-func intentOf(predicted *analysis.Figures) target.Intent {
+func intentOf(predicted *analysis.Metrics) target.Intent {
 	const leastCalls, leastDuration = 100, 5 * time.Minute
 	sent := 0
 	for _, flow := range predicted.Flows {

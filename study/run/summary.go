@@ -17,7 +17,7 @@ import (
 // A Summary is the result of run and of predict.
 type Summary struct {
 	study.Header
-	*analysis.Figures
+	*analysis.Metrics
 	Deadline  analysis.Seconds    `json:"deadline_seconds,omitempty"`
 	Predicted *analysis.Forecast  `json:"predicted,omitempty"`
 	Agreement *infer.Backtest     `json:"agreement,omitempty"`
@@ -32,8 +32,8 @@ type Summary struct {
 }
 
 // newSummary judges the figures of a plan. predicted is nil unless traffic was really sent.
-func newSummary(header study.Header, expect plans.Expect, figures, predicted *analysis.Figures) *Summary {
-	s := &Summary{Header: header, Figures: figures, Deadline: analysis.Seconds(expect.FinishWithin)}
+func newSummary(header study.Header, expect plans.Expect, figures, predicted *analysis.Metrics) *Summary {
+	s := &Summary{Header: header, Metrics: figures, Deadline: analysis.Seconds(expect.FinishWithin)}
 	s.Expectations = analysis.Judge(expect, figures)
 	s.Charts.Traffic = figures.Traffic
 	if predicted != nil {
@@ -48,9 +48,9 @@ func newSummary(header study.Header, expect plans.Expect, figures, predicted *an
 // ChartData returns what series.json holds.
 func (s *Summary) ChartData() study.ChartData { return &s.Charts }
 
-// HasFigures reports whether a saved summary is whole.
-func (s *Summary) HasFigures() bool {
-	return s.Figures != nil && (s.Sweep == nil || len(s.Sweep.Points) > 0)
+// HasMetrics reports whether a saved summary is whole.
+func (s *Summary) HasMetrics() bool {
+	return s.Metrics != nil && (s.Sweep == nil || len(s.Sweep.Points) > 0)
 }
 
 // HasCharts reports whether its chart data is too.

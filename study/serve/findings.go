@@ -60,10 +60,10 @@ func findings(s *Summary, isCommand bool, commandErr error) finding.List {
 		return t.List
 	}
 	t.Add(verdict(s)...)
-	t.SayLimits(s.Figures)
-	t.SayCapacities(s.Figures)
-	t.SayTrouble(s.Figures)
-	t.SayWaste(&s.Conduct)
+	t.SayLimits(s.Metrics)
+	t.SayCapacities(s.Metrics)
+	t.SayTrouble(s.Metrics)
+	t.SayWaste(&s.ClientBehaviour)
 	if s.Requests > s.Calls.Sent {
 		t.Say(finding.Warning, "unrecorded", "Of %s, only the first %s were recorded and judged.", words.Count(s.Requests, "request"), words.Number(s.Calls.Sent))
 	}

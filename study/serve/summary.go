@@ -20,8 +20,8 @@ import (
 // A Summary is the result of serve.
 type Summary struct {
 	study.Header
-	*analysis.Figures
-	analysis.Conduct
+	*analysis.Metrics
+	analysis.ClientBehaviour
 	Speed    float64                `json:"speed"`
 	Requests int                    `json:"requests"` // those past the limit of the record included
 	Verdict  []analysis.Expectation `json:"verdict"`
@@ -31,8 +31,8 @@ type Summary struct {
 // ChartData returns what series.json holds.
 func (s *Summary) ChartData() study.ChartData { return &s.Charts }
 
-// HasFigures reports whether a saved summary is whole.
-func (s *Summary) HasFigures() bool { return s.Figures != nil }
+// HasMetrics reports whether a saved summary is whole.
+func (s *Summary) HasMetrics() bool { return s.Metrics != nil }
 
 // HasCharts reports whether its chart data is too.
 func (s *Summary) HasCharts() bool { return s.Requests == 0 || s.Charts.Traffic != nil }
@@ -46,7 +46,7 @@ func newSummary(header study.Header, r *recording.Recording, service *model.Serv
 		return service.Rules(name, who)
 	}, r.Senders)
 	r.Replay(collector, time.Duration(header.Began.UnixNano()), input.Forever)
-	s := &Summary{Header: header, Figures: collector.Close(trace.Outcome{}, analysis.Survey{}), Conduct: analysis.ConductOf(r, speed), Speed: speed, Requests: requests}
+	s := &Summary{Header: header, Metrics: collector.Close(trace.Outcome{}, analysis.LowerBound{}), ClientBehaviour: analysis.BehaviourOf(r, speed), Speed: speed, Requests: requests}
 	s.AddCapacities(capacities)
 	s.Charts.Traffic = s.Traffic
 	for _, r := range s.rules() {

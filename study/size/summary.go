@@ -49,8 +49,8 @@ func (c *Charts) IsDamaged() bool {
 // ChartData returns what series.json holds.
 func (s *Summary) ChartData() study.ChartData { return &s.Charts }
 
-// HasFigures reports whether a saved summary is whole.
-func (s *Summary) HasFigures() bool {
+// HasMetrics reports whether a saved summary is whole.
+func (s *Summary) HasMetrics() bool {
 	fits := slices.ContainsFunc(s.SKUs, func(f Fit) bool { return f.Fits })
 	return (s.Interrupted || s.LowerBound || len(s.SKUs) > 0) && (!fits || s.Growth != nil)
 }

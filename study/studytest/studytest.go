@@ -79,7 +79,7 @@ func AnyScenario(t *rapid.T) *study.Scenario {
 }
 
 // MustPredict returns the predicted figures of a scenario.
-func MustPredict(t *rapid.T, s *study.Scenario) *analysis.Figures {
+func MustPredict(t *rapid.T, s *study.Scenario) *analysis.Metrics {
 	figures, err := s.Predict(t.Context(), nil)
 	testkit.Check(t, err)
 	return figures

@@ -91,7 +91,7 @@ func (r *remote) signIn(ctx context.Context, s *study.Scenario) error {
 	r.guard.Lapse = tokens.Lapse
 	r.notice.Principals = tokens.Principals
 	r.notice.Same = tokens.Merge(sendersOf(s.Program))
-	s.Survey = analysis.NewSurvey(s.Program, s.Seed) // merged identities share their quota
+	s.LowerBound = analysis.NewLowerBound(s.Program, s.Seed) // merged identities share their quota
 	return nil
 }
 

@@ -17,7 +17,7 @@ import (
 
 // findings puts a summary into sentences. best and baseline are the figures of the tuned plan and of
 // the plan as written.
-func findings(s *Summary, plan *study.Loaded, baseline, best *analysis.Figures) finding.List {
+func findings(s *Summary, plan *study.Loaded, baseline, best *analysis.Metrics) finding.List {
 	t := &teller{Summary: s, Teller: finding.Teller{Source: s.Source, List: plan.Findings()}}
 	t.sayBest(best)
 	t.sayCheck()
@@ -81,7 +81,7 @@ func (t *Tuned) changes(ownTerms bool) string {
 	return strings.Join(flows, "; ")
 }
 
-func (t *teller) sayBest(best *analysis.Figures) {
+func (t *teller) sayBest(best *analysis.Metrics) {
 	switch missed := slices.IndexFunc(t.aims, func(e analysis.Expectation) bool { return !e.Met }); {
 	case t.Deadline > 0 && t.Floor > t.Deadline:
 		t.Say(finding.Answer, "floor", "No pacing can help: because of %s, the work takes at least %s, and the deadline is %s. Only fewer calls can meet it.", finding.FloorCause(best), t.Floor, t.Deadline)

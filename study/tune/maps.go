@@ -16,12 +16,12 @@ import (
 
 // addMaps plays the flow that presses hardest on a limit at other paces and burst sizes. The other
 // flows keep their tuned settings.
-func (t *tuner) addMaps(ctx context.Context, tuning *Summary, best search.Point, mostWorkers int) error {
-	consoles := slices.DeleteFunc(newConsoles(t.Scenario, mostWorkers), func(c *console) bool { return c.room.Calls == 0 })
-	if len(consoles) == 0 {
+func (t *tuner) addMaps(ctx context.Context, summary *Summary, best search.Point, mostWorkers int) error {
+	flowSpaces := slices.DeleteFunc(newFlowSpaces(t.Scenario, mostWorkers), func(c *flowSpace) bool { return c.room.Calls == 0 })
+	if len(flowSpaces) == 0 {
 		return nil
 	}
-	c := slices.MaxFunc(consoles, func(a, b *console) int {
+	c := slices.MaxFunc(flowSpaces, func(a, b *flowSpace) int {
 		pa, pb := t.baseline.Flows[a.Index].Calls, t.baseline.Flows[b.Index].Calls
 		return cmp.Or(cmp.Compare(pa.Refused, pb.Refused), cmp.Compare(pa.Sent, pb.Sent))
 	})
@@ -41,7 +41,7 @@ func (t *tuner) addMaps(ctx context.Context, tuning *Summary, best search.Point,
 		return err
 	}
 	for _, f := range even {
-		f.Floor = tuning.Floor
+		f.Floor = summary.Floor
 		m.Even = append(m.Even, f.Forecast())
 	}
 	m.Throttled, err = parallel.Map(ctx, len(m.Paces)*len(m.Bursts), func(ctx context.Context, i int) (bool, error) {
@@ -51,7 +51,7 @@ func (t *tuner) addMaps(ctx context.Context, tuning *Summary, best search.Point,
 		f, err := t.try(ctx, with(plans.Pace{Burst: burst, Every: every}), t.trials[0], func(e *engine.Engine) bool { return e.Sent() > max(enough, 10*room) })
 		return f == nil || f.Flows[c.Index].Calls.Refused > 0, err
 	})
-	tuning.Map = m
+	summary.Map = m
 	return err
 }
 

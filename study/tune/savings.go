@@ -24,7 +24,7 @@ type economy struct {
 
 // addSavings predicts each economy by itself: on the plan as written or, if that does not get its
 // work done, on the tuned one.
-func (t *tuner) addSavings(ctx context.Context, tuning *Summary, tuned *study.Scenario, tunedFigures *analysis.Figures) error {
+func (t *tuner) addSavings(ctx context.Context, summary *Summary, tuned *study.Scenario, tunedFigures *analysis.Metrics) error {
 	const most = 24
 	s, before := t.Scenario, t.baseline
 	if before.CompletedPercent < 100 {
@@ -48,8 +48,8 @@ func (t *tuner) addSavings(ctx context.Context, tuning *Summary, tuned *study.Sc
 		}
 		return e.Saving, err
 	})
-	tuning.Savings = slices.DeleteFunc(savings, func(s Saving) bool { return s.Calls <= 0 })
-	slices.SortStableFunc(tuning.Savings, func(a, b Saving) int {
+	summary.Savings = slices.DeleteFunc(savings, func(s Saving) bool { return s.Calls <= 0 })
+	slices.SortStableFunc(summary.Savings, func(a, b Saving) int {
 		return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(b.Calls, a.Calls))
 	})
 	return err
@@ -59,7 +59,7 @@ func (t *tuner) addSavings(ctx context.Context, tuning *Summary, tuned *study.Sc
 type economist struct{ *study.Scenario }
 
 // economies lists what is worth trying for each operation, the busiest first.
-func (s economist) economies(f *analysis.Figures) (all []economy) {
+func (s economist) economies(f *analysis.Metrics) (all []economy) {
 	for _, part := range f.Operations {
 		var flows []int
 		var first *plans.Action
@@ -75,7 +75,7 @@ func (s economist) economies(f *analysis.Figures) (all []economy) {
 	return all
 }
 
-func (s economist) economiesOf(a *plans.Action, flows []int, calls int, f *analysis.Figures) (all []economy) {
+func (s economist) economiesOf(a *plans.Action, flows []int, calls int, f *analysis.Metrics) (all []economy) {
 	op := a.Op
 	add := func(kind SavingKind, instead string, size int, plan *plans.Plan, drop func(*plans.Action) bool) {
 		all = append(all, economy{Saving{Kind: kind, Operation: op.Name, Instead: instead, Size: size}, plan, drop})

@@ -11,7 +11,7 @@ import (
 )
 
 // newTuned describes a plan that differs from a program in its settings alone.
-func newTuned(written *plans.Program, plan *plans.Plan, f *analysis.Figures) *Tuned {
+func newTuned(written *plans.Program, plan *plans.Plan, f *analysis.Metrics) *Tuned {
 	t := &Tuned{Forecast: f.Forecast(), Settings: []FlowSettings{}}
 	program, err := plan.Compile()
 	if err != nil {

@@ -17,7 +17,7 @@ type Suggestion struct {
 }
 
 // Suggest tries a few paces on a small plan that is refused.
-func Suggest(ctx context.Context, s *study.Scenario, predicted *analysis.Figures) Suggestion {
+func Suggest(ctx context.Context, s *study.Scenario, predicted *analysis.Metrics) Suggestion {
 	const small = 50_000
 	if predicted.Calls.Refused == 0 || predicted.Overloaded() || predicted.RefusedByCode[fabric.Spark.Code()] > 0 {
 		return Suggestion{}
@@ -27,7 +27,7 @@ func Suggest(ctx context.Context, s *study.Scenario, predicted *analysis.Figures
 		return suggestion
 	}
 	t := newTuner(s, &study.Setup{}, predicted)
-	sp, err := t.space(plans.MaxWorkers, func(*console) []Knob { return []Knob{Pace, Burst} })
+	sp, err := t.space(plans.MaxWorkers, func(*flowSpace) []Knob { return []Knob{Pace, Burst} })
 	if err != nil {
 		return suggestion
 	}

@@ -35,8 +35,8 @@ type Summary struct {
 // ChartData returns what series.json holds.
 func (s *Summary) ChartData() study.ChartData { return &s.Charts }
 
-// HasFigures reports whether a saved summary is whole.
-func (s *Summary) HasFigures() bool {
+// HasMetrics reports whether a saved summary is whole.
+func (s *Summary) HasMetrics() bool {
 	hasMap := s.Map == nil || len(s.Map.Paces) > 0 && len(s.Map.Even) > 0
 	return s.Interrupted || len(s.Best.Settings) > 0 && hasMap
 }
@@ -45,7 +45,7 @@ func (s *Summary) HasFigures() bool {
 func (s *Summary) HasCharts() bool { return s.Interrupted || len(s.Charts.Runs) >= 2 }
 
 // judge holds the winner of a search, and the plan as written, to the aim.
-func (s *Summary) judge(aim plans.Expect, baseline, best *analysis.Figures) {
+func (s *Summary) judge(aim plans.Expect, baseline, best *analysis.Metrics) {
 	s.Charts.Runs = []*analysis.Traffic{baseline.Traffic, best.Traffic}
 	analysis.Align(s.Charts.Runs...)
 	s.aims = analysis.Judge(aim, best)

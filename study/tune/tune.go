@@ -60,25 +60,25 @@ func Tune(ctx context.Context, name string, setup study.Setup, options Options) 
 		return study.Result{}, err
 	}
 	t := newTuner(s.Scenario, &setup, baseline)
-	tuning := &Summary{Baseline: *newTuned(s.Program, s.Plan, baseline), Deadline: analysis.Seconds(s.Expect.FinishWithin)}
-	tuned, figures, err := t.fill(ctx, tuning, knobs, cmp.Or(options.MaxWorkers, plans.MaxWorkers))
+	summary := &Summary{Baseline: *newTuned(s.Program, s.Plan, baseline), Deadline: analysis.Seconds(s.Expect.FinishWithin)}
+	tuned, figures, err := t.fill(ctx, summary, knobs, cmp.Or(options.MaxWorkers, plans.MaxWorkers))
 	if err == nil && options.Verify {
-		tuning.Verified, err = verify(ctx, tuned, setup.Progress)
+		summary.Verified, err = verify(ctx, tuned, setup.Progress)
 	}
 	if ctx.Err() != nil {
-		return study.Abandon(ctx, folder, tuning)
+		return study.Abandon(ctx, folder, summary)
 	} else if err != nil {
 		return study.Result{}, err
 	}
 	t.aim.FinishWithin = s.Expect.FinishWithin
-	tuning.Header = study.HeaderOf(ctx, folder)
-	tuning.judge(t.aim, baseline, figures)
+	summary.Header = study.HeaderOf(ctx, folder)
+	summary.judge(t.aim, baseline, figures)
 	if options.Write != "" {
-		tuning.file = options.Write
-		tuning.withheld = s.PrivateSettings(setup.Set)
+		summary.file = options.Write
+		summary.withheld = s.PrivateSettings(setup.Set)
 	}
-	tuning.Findings = findings(tuning, s, baseline, figures)
-	result, err := study.Conclude(folder, tuning)
+	summary.Findings = findings(summary, s, baseline, figures)
+	result, err := study.Conclude(folder, summary)
 	if err == nil && options.Write != "" {
 		err = s.Write(setup.Options, tuned.Plan, options.Write)
 	}
@@ -86,13 +86,13 @@ func Tune(ctx context.Context, name string, setup study.Setup, options Options) 
 }
 
 // fill runs every search that a tuning reports, and returns the winner.
-func (t *tuner) fill(ctx context.Context, tuning *Summary, knobs []Knob, mostWorkers int) (*study.Scenario, *analysis.Figures, error) {
-	sp, err := t.space(mostWorkers, func(*console) []Knob { return knobs })
+func (t *tuner) fill(ctx context.Context, summary *Summary, knobs []Knob, mostWorkers int) (*study.Scenario, *analysis.Metrics, error) {
+	sp, err := t.space(mostWorkers, func(*flowSpace) []Knob { return knobs })
 	if err == nil {
 		t.trials, err = t.fair(ctx, t.trials)
 	}
 	if err == nil {
-		err = t.addAlternatives(ctx, tuning, knobs, mostWorkers)
+		err = t.addAlternatives(ctx, summary, knobs, mostWorkers)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -105,25 +105,25 @@ func (t *tuner) fill(ctx context.Context, tuning *Summary, knobs []Knob, mostWor
 	if err != nil {
 		return nil, nil, err
 	}
-	if deadline := tuning.Deadline; deadline > 0 && figures.Finish > deadline && figures.Floor <= deadline && t.Expect.RefusedAtMost == nil && t.aim.RefusedAtMost != nil {
+	if deadline := summary.Deadline; deadline > 0 && figures.Finish > deadline && figures.Floor <= deadline && t.Expect.RefusedAtMost == nil && t.aim.RefusedAtMost != nil {
 		// The plan asks for a deadline and says nothing against refusals, which may be the way to meet it.
 		strict := t.aim
 		t.aim.RefusedAtMost = nil
-		if relaxed, figures, err := t.fill(ctx, tuning, knobs, mostWorkers); err != nil || figures.Finish <= deadline {
+		if relaxed, figures, err := t.fill(ctx, summary, knobs, mostWorkers); err != nil || figures.Finish <= deadline {
 			return relaxed, figures, err
 		}
 		t.aim = strict
 	}
-	tuning.Best, tuning.Check = *newTuned(t.Program, tuned.Plan, figures), check
-	tuning.Floor = min(t.Survey.Floor, figures.Floor)
+	summary.Best, summary.Check = *newTuned(t.Program, tuned.Plan, figures), check
+	summary.Floor = min(t.LowerBound.Floor, figures.Floor)
 	if check.Held == check.Runs {
-		err = t.widen(ctx, point, &tuning.Check)
+		err = t.widen(ctx, point, &summary.Check)
 	}
-	return tuned, figures, cmp.Or(err, t.recheck(ctx), t.addSavings(ctx, tuning, tuned, figures), t.addMaps(ctx, tuning, point, mostWorkers))
+	return tuned, figures, cmp.Or(err, t.recheck(ctx), t.addSavings(ctx, summary, tuned, figures), t.addMaps(ctx, summary, point, mostWorkers))
 }
 
 // settle predicts a point in full.
-func (t *tuner) settle(ctx context.Context, p search.Point) (*study.Scenario, *analysis.Figures, error) {
+func (t *tuner) settle(ctx context.Context, p search.Point) (*study.Scenario, *analysis.Metrics, error) {
 	s, err := study.NewScenario(t.With(p), t.Seed)
 	if err != nil {
 		return nil, nil, err
@@ -133,31 +133,31 @@ func (t *tuner) settle(ctx context.Context, p search.Point) (*study.Scenario, *a
 }
 
 // addAlternatives finds how well an even pace alone does, and the clients' own knobs alone.
-func (t *tuner) addAlternatives(ctx context.Context, tuning *Summary, knobs []Knob, mostWorkers int) (err error) {
-	own := func(c *console) []Knob {
+func (t *tuner) addAlternatives(ctx context.Context, summary *Summary, knobs []Knob, mostWorkers int) (err error) {
+	own := func(c *flowSpace) []Knob {
 		return slices.DeleteFunc(slices.Clone(knobs), func(k Knob) bool { return !c.offers(k) })
 	}
 	if slices.Contains(knobs, Pace) {
-		if tuning.Even, err = t.within(ctx, t.trials, mostWorkers, func(*console) []Knob { return []Knob{Pace} }); err != nil {
+		if summary.Even, err = t.within(ctx, t.trials, mostWorkers, func(*flowSpace) []Knob { return []Knob{Pace} }); err != nil {
 			return err
 		}
 	}
-	if tuning.KnobsOnly, err = t.within(ctx, t.trials, mostWorkers, own); err != nil || tuning.KnobsOnly == nil {
+	if summary.KnobsOnly, err = t.within(ctx, t.trials, mostWorkers, own); err != nil || summary.KnobsOnly == nil {
 		return err
 	}
-	tuning.KnobsAtEdge, err = t.within(ctx, t.trials[:1], mostWorkers, func(c *console) []Knob {
+	summary.KnobsAtEdge, err = t.within(ctx, t.trials[:1], mostWorkers, func(c *flowSpace) []Knob {
 		return slices.DeleteFunc(own(c), func(k Knob) bool { return k != Workers })
 	})
 	return err
 }
 
 // within returns the best that some knobs can do in the given trials, or nil if none of them turns.
-func (t *tuner) within(ctx context.Context, trials []trial, mostWorkers int, knobsOf func(*console) []Knob) (*Tuned, error) {
+func (t *tuner) within(ctx context.Context, trials []trial, mostWorkers int, knobsOf func(*flowSpace) []Knob) (*Tuned, error) {
 	sp, err := t.space(mostWorkers, knobsOf)
-	if err != nil || len(sp.dials) == 0 {
+	if err != nil || len(sp.axes) == 0 {
 		return nil, err
 	}
-	point, score, err := (&search.Search{Play: t.score, Trials: len(trials)}).Best(ctx, sp.starts(), sp.dials)
+	point, score, err := (&search.Search{Play: t.score, Trials: len(trials)}).Best(ctx, sp.starts(), sp.axes)
 	if err != nil {
 		return nil, err
 	}
@@ -173,8 +173,8 @@ func (t *tuner) within(ctx context.Context, trials []trial, mostWorkers int, kno
 	return tuned, nil
 }
 
-func (t *tuner) tryAll(ctx context.Context, n int, nth func(int) (search.Point, trial)) ([]*analysis.Figures, error) {
-	return parallel.Map(ctx, n, func(ctx context.Context, i int) (*analysis.Figures, error) {
+func (t *tuner) tryAll(ctx context.Context, n int, nth func(int) (search.Point, trial)) ([]*analysis.Metrics, error) {
+	return parallel.Map(ctx, n, func(ctx context.Context, i int) (*analysis.Metrics, error) {
 		p, in := nth(i)
 		return t.try(ctx, p, in, nil)
 	})

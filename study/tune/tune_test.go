@@ -15,9 +15,9 @@ import (
 	"tensile/study/studytest"
 )
 
-func bestOf(t *rapid.T, s *study.Scenario, knobs ...Knob) *analysis.Figures {
+func bestOf(t *rapid.T, s *study.Scenario, knobs ...Knob) *analysis.Metrics {
 	tuner := newTuner(s, &study.Setup{}, studytest.MustPredict(t, s))
-	space, err := tuner.space(plans.MaxWorkers, func(*console) []Knob { return knobs })
+	space, err := tuner.space(plans.MaxWorkers, func(*flowSpace) []Knob { return knobs })
 	testkit.Check(t, err)
 	point, _, err := tuner.best(t.Context(), space)
 	testkit.Check(t, err)
@@ -46,7 +46,7 @@ func TestTunedPlainCallsComeNearTheFloor(t *testing.T) {
 func TestTuneIsWithinOnePercentOfExhaustiveSearch(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		s := plainPlan(t, 12, 6)
-		window, least := newConsoles(s, 1)[0].window(), math.Inf(1)
+		window, least := newFlowSpaces(s, 1)[0].window(), math.Inf(1)
 		paces := []plans.Pace{{}}
 		for n := 1; n <= 12; n++ {
 			paces = append(paces, plans.Pace{Burst: n, Every: window}, plans.Pace{Burst: n, Every: window / 2}, plans.Pace{Even: fabric.Rate{Calls: n, Per: window}})

@@ -21,7 +21,7 @@ import (
 type tuner struct {
 	*study.Scenario
 	setup    *study.Setup
-	baseline *analysis.Figures
+	baseline *analysis.Metrics
 	aim      plans.Expect
 	trials   []trial
 	found    []search.Point // by narrower searches
@@ -54,7 +54,7 @@ func nthTrial(seed uint64, n int) trial {
 	return t
 }
 
-func newTuner(s *study.Scenario, setup *study.Setup, baseline *analysis.Figures) *tuner {
+func newTuner(s *study.Scenario, setup *study.Setup, baseline *analysis.Metrics) *tuner {
 	const trials = 4
 	t := &tuner{Scenario: s, setup: setup, baseline: baseline, aim: s.Expect, trials: []trial{{seed: s.Seed, timed: true}}}
 	t.aim.FinishWithin = 0 // the search is for the earliest finish anyway
@@ -65,9 +65,9 @@ func newTuner(s *study.Scenario, setup *study.Setup, baseline *analysis.Figures)
 	// Tasks that run shorter and longer keep the search from timing its polls to one guessed duration.
 	for _, factor := range []float64{0.87, 1.18} {
 		other := *s.Plan
-		if other.Service.Runs = factor; slices.ContainsFunc(newConsoles(s, 1), func(c *console) bool { return c.polls != fabric.NoTask }) {
+		if other.Service.Runs = factor; slices.ContainsFunc(newFlowSpaces(s, 1), func(c *flowSpace) bool { return c.polls != fabric.NoTask }) {
 			if varied, err := study.NewScenario(&other, s.Seed); err == nil {
-				t.trials = append(t.trials, trial{s.Seed, other.Service.Conditions, true, varied.Survey.Floor - s.Survey.Floor})
+				t.trials = append(t.trials, trial{s.Seed, other.Service.Conditions, true, varied.LowerBound.Floor - s.LowerBound.Floor})
 			}
 		}
 	}
@@ -78,7 +78,7 @@ var errHopeless = errors.New("the settings are too far off to play out")
 
 // try plays a point in a trial, until stop says so if it is not nil. It returns no figures for
 // settings that break the limits of a plan, or that send far more than the plan did.
-func (t *tuner) try(ctx context.Context, p search.Point, in trial, stop func(*engine.Engine) bool) (*analysis.Figures, error) {
+func (t *tuner) try(ctx context.Context, p search.Point, in trial, stop func(*engine.Engine) bool) (*analysis.Metrics, error) {
 	plan := t.With(p)
 	plan.Service.Conditions = in.Conditions
 	program, err := plan.Compile()
@@ -87,7 +87,7 @@ func (t *tuner) try(ctx context.Context, p search.Point, in trial, stop func(*en
 	}
 	most := 100_000
 	for _, flow := range t.baseline.Flows {
-		most += 20 * max(flow.Calls.Sent, t.Survey.Total())
+		most += 20 * max(flow.Calls.Sent, t.LowerBound.Total())
 	}
 	s := &study.Scenario{Program: program, Seed: in.seed}
 	figures, err := s.Play(ctx, s.Modelled(s.NewModel(), func(e *engine.Engine) error {
@@ -103,7 +103,7 @@ func (t *tuner) try(ctx context.Context, p search.Point, in trial, stop func(*en
 }
 
 // excess is how far figures are from the aim, in calls. A failure weighs more than any refusals.
-func (t *tuner) excess(f *analysis.Figures) float64 {
+func (t *tuner) excess(f *analysis.Metrics) float64 {
 	const perFailure = 1000
 	if f == nil {
 		return math.Inf(1)
@@ -116,7 +116,7 @@ func (t *tuner) excess(f *analysis.Figures) float64 {
 		}
 	}
 	if f.CutShort() {
-		excess += perFailure * float64(max(t.Survey.Total()-f.Succeeded, 1))
+		excess += perFailure * float64(max(t.LowerBound.Total()-f.Succeeded, 1))
 	}
 	return excess
 }
@@ -154,7 +154,7 @@ func differences(a, b plans.Settings) (n int) {
 // A space is where a search may go.
 type space struct {
 	lean, burst, even, creeping search.Point
-	dials                       []search.Dial
+	axes                       []search.Axis
 }
 
 func (sp space) starts() []search.Point {
@@ -162,9 +162,9 @@ func (sp space) starts() []search.Point {
 }
 
 // space lays out the knobs that each flow allows.
-func (t *tuner) space(mostWorkers int, knobsOf func(*console) []Knob) (space, error) {
+func (t *tuner) space(mostWorkers int, knobsOf func(*flowSpace) []Knob) (space, error) {
 	lean := search.Point(t.Settings())
-	for _, c := range newConsoles(t.Scenario, mostWorkers) {
+	for _, c := range newFlowSpaces(t.Scenario, mostWorkers) {
 		// A larger batch or page never costs the model anything, so they need no search.
 		lean[c.Index].FullBatches, lean[c.Index].FullPages = slices.Contains(knobsOf(c), Batch), slices.Contains(knobsOf(c), PageSize)
 		lean[c.Index].AsDone = slices.Contains(knobsOf(c), Results)
@@ -176,17 +176,17 @@ func (t *tuner) space(mostWorkers int, knobsOf func(*console) []Knob) (space, er
 	if err != nil {
 		return space{}, err
 	}
-	consoles := newConsoles(s, mostWorkers)
+	flowSpaces := newFlowSpaces(s, mostWorkers)
 	sp := space{lean: lean, burst: slices.Clone(lean), even: slices.Clone(lean), creeping: slices.Clone(lean)}
-	for _, c := range consoles {
+	for _, c := range flowSpaces {
 		c.open(sp.burst, knobsOf(c), Burst)
 		c.open(sp.even, knobsOf(c), Pace)
 		c.creep(sp.creeping, knobsOf(c))
 		for _, knob := range knobsOf(c) {
-			sp.dials = append(sp.dials, c.dials(knob, t.baseline)...)
+			sp.axes = append(sp.axes, c.axes(knob, t.baseline)...)
 		}
 	}
-	sp.dials = append(sp.dials, sharing(consoles)...)
+	sp.axes = append(sp.axes, sharing(flowSpaces)...)
 	return sp, nil
 }
 
@@ -199,7 +199,7 @@ func (t *tuner) best(ctx context.Context, sp space) (best search.Point, bestChec
 	for round, reserve := range []float64{0, 0, 3, 10, 20, 35} {
 		t.reserve = reserve
 		s := search.Search{Play: t.score, Trials: len(t.trials)}
-		point, score, err := s.Best(ctx, starts, sp.dials)
+		point, score, err := s.Best(ctx, starts, sp.axes)
 		if tried += s.Tried(); err != nil {
 			return nil, bestCheck, err
 		}

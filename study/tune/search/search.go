@@ -1,4 +1,4 @@
-// Package search finds the settings under which a plan does best. It descends along one dial at a
+// Package search finds the settings under which a plan does best. It descends along one axis at a
 // time from several starts, coarsely and then finely, and knows nothing of plans but their scores.
 //
 // A setting counts only once it has been through every trial. Trials can only make a score worse,
@@ -27,8 +27,8 @@ type Score struct {
 	Harshness [5]float64
 }
 
-// A Dial is one way to move from a point, with positions from Low to High.
-type Dial struct {
+// An Axis is one way to move from a point, with positions from Low to High.
+type Axis struct {
 	Low, High int
 	Hints     []int // positions that are always tried
 	Turn      func(p Point, position int)
@@ -53,14 +53,14 @@ type entry struct {
 // tie is the share of the best cost within which the gentlest point wins.
 const tie = 0.0015
 
-// Best returns the best point that the dials reach from any of the starts.
-func (s *Search) Best(ctx context.Context, starts []Point, dials []Dial) (Point, Score, error) {
+// Best returns the best point that the axes reach from any of the starts.
+func (s *Search) Best(ctx context.Context, starts []Point, axes []Axis) (Point, Score, error) {
 	s.enough = 0
 	points := slices.Clone(starts)
 	for i := range len(starts) + 1 {
-		order := slices.Clone(dials)
+		order := slices.Clone(axes)
 		if i == len(starts) {
-			slices.Reverse(order) // whichever dial turns first takes up all of the slack
+			slices.Reverse(order) // whichever axis turns first takes up all of the slack
 		}
 		end, err := s.descend(ctx, starts[i%len(starts):][:1], order, 1)
 		if err != nil {
@@ -68,10 +68,10 @@ func (s *Search) Best(ctx context.Context, starts []Point, dials []Dial) (Point,
 		}
 		points = append(points, end.point)
 	}
-	best, err := s.descend(ctx, points, dials, 3)
+	best, err := s.descend(ctx, points, axes, 3)
 	if err == nil {
 		s.enough = best.Cost * (1 + tie)
-		best, err = s.descend(ctx, append(points, best.point), dials, 2)
+		best, err = s.descend(ctx, append(points, best.point), axes, 2)
 	}
 	if err != nil {
 		return nil, Score{}, err
@@ -79,24 +79,24 @@ func (s *Search) Best(ctx context.Context, starts []Point, dials []Dial) (Point,
 	return best.point, best.Score, nil
 }
 
-// descend turns every dial in order, from the best of some points, until that gains nothing.
-func (s *Search) descend(ctx context.Context, from []Point, dials []Dial, rounds int) (*entry, error) {
+// descend turns every axis in order, from the best of some points, until that gains nothing.
+func (s *Search) descend(ctx context.Context, from []Point, axes []Axis, rounds int) (*entry, error) {
 	best, err := s.choose(ctx, from)
 	for before := (*entry)(nil); rounds > 0 && best != before; rounds-- {
 		before = best
-		for i := 0; i < len(dials) && err == nil; i++ {
-			best, err = s.turn(ctx, best.point, dials[i])
+		for i := 0; i < len(axes) && err == nil; i++ {
+			best, err = s.turn(ctx, best.point, axes[i])
 		}
 	}
 	return best, err
 }
 
-// turn tries positions spread over a dial, and closes in on the best of them.
-func (s *Search) turn(ctx context.Context, from Point, dial Dial) (*entry, error) {
+// turn tries positions spread over an axis, and closes in on the best of them.
+func (s *Search) turn(ctx context.Context, from Point, axis Axis) (*entry, error) {
 	const coarse, fine = 7, 4
-	positions := spread(dial.Low, dial.High, coarse)
-	for _, hint := range dial.Hints {
-		positions = append(positions, min(max(hint, dial.Low), dial.High))
+	positions := spread(axis.Low, axis.High, coarse)
+	for _, hint := range axis.Hints {
+		positions = append(positions, min(max(hint, axis.Low), axis.High))
 	}
 	for known := 0; ; {
 		slices.Sort(positions)
@@ -104,7 +104,7 @@ func (s *Search) turn(ctx context.Context, from Point, dial Dial) (*entry, error
 		points := make([]Point, len(positions))
 		for i, position := range positions {
 			points[i] = slices.Clone(from)
-			dial.Turn(points[i], position)
+			axis.Turn(points[i], position)
 		}
 		best, err := s.choose(ctx, points)
 		if err != nil {

@@ -13,8 +13,8 @@ import (
 	"tensile/trace"
 )
 
-// A Survey is what can be known of a plan without playing it.
-type Survey struct {
+// A LowerBound is what can be known of a plan without playing it.
+type LowerBound struct {
 	// Floor is a lower bound on the time in which all of the work can be done, with any number of
 	// workers, any pace and any client.
 	Floor      Seconds
@@ -32,7 +32,7 @@ type Need struct {
 }
 
 // Total is the number of logical calls that are planned.
-func (s Survey) Total() (total int) {
+func (s LowerBound) Total() (total int) {
 	for _, planned := range s.Planned {
 		total += planned
 	}
@@ -40,7 +40,7 @@ func (s Survey) Total() (total int) {
 }
 
 // planned is what a copy had to do: what it ended, unless it left some of its work untouched.
-func (s Survey) planned(index int, own *Part, end trace.Copy) int {
+func (s LowerBound) planned(index int, own *Part, end trace.Copy) int {
 	ended := own.Ended()
 	if index >= len(s.Planned) || own.Calls.Failed == 0 && end.CutShort == trace.NotHalted {
 		return ended
@@ -101,7 +101,7 @@ type surveyor struct {
 	accounts quota.Accounts
 	meters   []*quota.Meter
 	loads    map[*quota.Meter]*load
-	survey   Survey
+	survey   LowerBound
 }
 
 // A load is what all processes ask of one meter.
@@ -111,9 +111,9 @@ type load struct {
 	users map[*plans.Process]int
 }
 
-// NewSurvey works out the floor and the planned calls. It makes the same draws as the engine does
+// NewLowerBound works out the floor and the planned calls. It makes the same draws as the engine does
 // with that seed.
-func NewSurvey(program *plans.Program, seed uint64) Survey {
+func NewLowerBound(program *plans.Program, seed uint64) LowerBound {
 	s := surveyor{
 		service: &program.Service, varies: map[*plans.Action]bool{}, latency: map[*fabric.Operation]time.Duration{},
 		accounts: quota.NewLedger(program.Service.Rules).Accounts(), loads: map[*quota.Meter]*load{},

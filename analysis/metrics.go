@@ -6,8 +6,8 @@ import (
 	"tensile/trace"
 )
 
-// Figures describe one play of a plan. Background flows show only in the limits and the breakdowns.
-type Figures struct {
+// Metrics describe one play of a plan. Background flows show only in the limits and the breakdowns.
+type Metrics struct {
 	Finish           Seconds        `json:"finish_seconds"`
 	Floor            Seconds        `json:"floor_seconds"`
 	FloorLimit       string         `json:"floor_limit,omitempty"`
@@ -169,7 +169,7 @@ func (u *LimitUse) Label() string {
 }
 
 // Busiest returns the quota that came nearest to its limit, or nil.
-func (f *Figures) Busiest() *LimitUse {
+func (f *Metrics) Busiest() *LimitUse {
 	var busiest *LimitUse
 	for i := range f.Limits {
 		if u := &f.Limits[i]; u.PeakPercent > 0 && (busiest == nil || u.PeakPercent > busiest.PeakPercent) {
@@ -180,14 +180,14 @@ func (f *Figures) Busiest() *LimitUse {
 }
 
 // Overloaded reports whether a capacity turned any call away.
-func (f *Figures) Overloaded() bool { return f.RefusedByCode[fabric.Capacity.Code()] > 0 }
+func (f *Metrics) Overloaded() bool { return f.RefusedByCode[fabric.Capacity.Code()] > 0 }
 
 // CutShort reports whether the run, or any copy of a flow, stopped with work left.
-func (f *Figures) CutShort() bool { return f.Stopped != "" }
+func (f *Metrics) CutShort() bool { return f.Stopped != "" }
 
 // Unfinished corrects the figures of a run that left no account of its end, if some of the logical
 // calls that it had planned are missing.
-func (f *Figures) Unfinished(planned int) {
+func (f *Metrics) Unfinished(planned int) {
 	if f.Planned < planned {
 		f.Planned, f.Stopped, f.CompletedPercent = planned, "its record ends there", completed(f.Succeeded, planned, true)
 	}
@@ -205,7 +205,7 @@ type Forecast struct {
 }
 
 // Forecast returns the gist of f.
-func (f *Figures) Forecast() Forecast {
+func (f *Metrics) Forecast() Forecast {
 	forecast := Forecast{Finish: f.Finish, Floor: f.Floor, CompletedPercent: f.CompletedPercent, Calls: f.Calls, Lost: f.Lost, BindingLimit: f.BindingLimit}
 	if busiest := f.Busiest(); busiest != nil {
 		forecast.PeakPercent = busiest.PeakPercent

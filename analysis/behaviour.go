@@ -35,8 +35,8 @@ const (
 	SingleReads   WasteKind = "single-reads"
 )
 
-// Conduct is how a client behaved.
-type Conduct struct {
+// ClientBehaviour is how a client behaved.
+type ClientBehaviour struct {
 	Waste        []Waste `json:"waste"`
 	Overloads    int     `json:"capacity_refusals"`
 	WithoutPause int     `json:"capacity_retries_without_backoff"` // logical calls
@@ -45,7 +45,7 @@ type Conduct struct {
 }
 
 // Saves is the calls that one kind of waste comes to.
-func (c *Conduct) Saves(kind WasteKind) (calls int) {
+func (c *ClientBehaviour) Saves(kind WasteKind) (calls int) {
 	for _, w := range c.Waste {
 		if w.Kind == kind {
 			calls += w.Calls
@@ -69,14 +69,14 @@ func (w *watcher) note(kind WasteKind, op *fabric.Operation, calls int) {
 	}
 }
 
-// ConductOf judges the client of a recording, whose clock ran so many times faster than the client's.
-func ConductOf(r *recording.Recording, speed float64) Conduct {
+// BehaviourOf judges the client of a recording, whose clock ran so many times faster than the client's.
+func BehaviourOf(r *recording.Recording, speed float64) ClientBehaviour {
 	w := watcher{r, map[Waste]int{}, speed}
 	w.earlyRetries()
 	w.lists()
 	w.polls()
 	w.reads()
-	c := Conduct{Waste: []Waste{}}
+	c := ClientBehaviour{Waste: []Waste{}}
 	for waste, calls := range w.waste {
 		waste.Calls = calls
 		c.Waste = append(c.Waste, waste)
@@ -243,7 +243,7 @@ func (w *watcher) reads() {
 }
 
 // retries finds how far retries go, and whether those after an overload slow down.
-func (w *watcher) retries(conduct *Conduct) {
+func (w *watcher) retries(conduct *ClientBehaviour) {
 	const enough, growth = 3, 1.5 // waits, and what the last must be of the first
 	type chain struct {
 		back, first, last time.Duration

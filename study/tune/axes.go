@@ -35,8 +35,8 @@ func Knobs() []Knob {
 	return []Knob{Workers, Pace, Burst, Poll, Batch, PageSize, Attempts, Stagger, Results}
 }
 
-// A console is the dials of one flow, and what is known of where to set them.
-type console struct {
+// A flowSpace is the axes of one flow, and what is known of where to set them.
+type flowSpace struct {
 	*plans.Script
 	copies      int
 	mostWorkers int
@@ -49,32 +49,32 @@ type console struct {
 	polls  fabric.TaskKind
 }
 
-func newConsoles(s *study.Scenario, mostWorkers int) []*console {
-	var consoles []*console
+func newFlowSpaces(s *study.Scenario, mostWorkers int) []*flowSpace {
+	var flowSpaces []*flowSpace
 	for i, p := range s.Processes {
 		if p.Copy > 1 || p.Flow.Background {
 			continue
 		}
-		c := &console{Script: p.Script, copies: max(p.Flow.Copies, 1)}
+		c := &flowSpace{Script: p.Script, copies: max(p.Flow.Copies, 1)}
 		c.mostWorkers = max(min(mostWorkers, plans.MaxWorkers/len(s.Processes)), 1)
 		if p.For == 0 {
-			c.mostWorkers = min(c.mostWorkers, max(s.Survey.Planned[i], 1))
+			c.mostWorkers = min(c.mostWorkers, max(s.LowerBound.Planned[i], 1))
 		}
-		c.findRoom(s, p, s.Survey.Attempts[i])
+		c.findRoom(s, p, s.LowerBound.Attempts[i])
 		for flow, a := range s.Calls() {
 			if flow == p.Index && a.Follows {
 				c.polls = a.Op.Task
 			}
 		}
-		consoles = append(consoles, c)
+		flowSpaces = append(flowSpaces, c)
 	}
-	return consoles
+	return flowSpaces
 }
 
-func (c *console) findRoom(s *study.Scenario, p *plans.Process, attempts int) {
+func (c *flowSpace) findRoom(s *study.Scenario, p *plans.Process, attempts int) {
 	tightest := -1.0
-	for i := range s.Survey.Needs {
-		need := &s.Survey.Needs[i]
+	for i := range s.LowerBound.Needs {
+		need := &s.LowerBound.Needs[i]
 		own, uses := need.Users[p]
 		if !uses {
 			continue
@@ -106,9 +106,9 @@ func margin(window time.Duration) time.Duration {
 	return min(window/120, 5*time.Second).Round(time.Millisecond)
 }
 
-func (c *console) window() time.Duration { return cmp.Or(c.room.Per, time.Minute) }
+func (c *flowSpace) window() time.Duration { return cmp.Or(c.room.Per, time.Minute) }
 
-func (c *console) burst(n int) plans.Pace {
+func (c *flowSpace) burst(n int) plans.Pace {
 	return plans.Pace{Burst: n, Every: c.window() + margin(c.window())}
 }
 
@@ -122,7 +122,7 @@ func even(n int, window time.Duration) plans.Pace {
 }
 
 // open sets a flow to use its share of the quota, with workers to spare.
-func (c *console) open(p search.Point, knobs []Knob, shape Knob) {
+func (c *flowSpace) open(p search.Point, knobs []Knob, shape Knob) {
 	s := &p[c.Index]
 	if slices.Contains(knobs, Workers) && c.Arrivals == nil {
 		s.Workers = min(cmp.Or(c.atOnce, c.mostWorkers), c.mostWorkers, 4*cmp.Or(c.room.Calls, 16))
@@ -137,7 +137,7 @@ func (c *console) open(p search.Point, knobs []Knob, shape Knob) {
 }
 
 // creep sets a flow to what is most likely to get through, however slowly.
-func (c *console) creep(p search.Point, knobs []Knob) {
+func (c *flowSpace) creep(p search.Point, knobs []Knob) {
 	if slices.Contains(knobs, Workers) && c.Arrivals == nil {
 		p[c.Index].Workers = 1
 	}
@@ -146,12 +146,12 @@ func (c *console) creep(p search.Point, knobs []Knob) {
 	}
 }
 
-// dials returns the dials of the flow for one knob. baseline shows which are worth turning.
-func (c *console) dials(knob Knob, baseline *analysis.Figures) []search.Dial {
+// axes returns the axes of the flow for one knob. baseline shows which are worth turning.
+func (c *flowSpace) axes(knob Knob, baseline *analysis.Metrics) []search.Axis {
 	const headroom = 16 // a pace counts polls and other operations too, so it may pass the limit by far
 	room := cmp.Or(c.room.Calls, 1000)
-	dial := func(low, high int, set func(*plans.Settings, int), hints ...int) []search.Dial {
-		return []search.Dial{{Low: low, High: high, Hints: hints, Turn: func(p search.Point, n int) { set(&p[c.Index], n) }}}
+	axis := func(low, high int, set func(*plans.Settings, int), hints ...int) []search.Axis {
+		return []search.Axis{{Low: low, High: high, Hints: hints, Turn: func(p search.Point, n int) { set(&p[c.Index], n) }}}
 	}
 	switch isOverloaded := baseline.Overloaded(); {
 	case knob == Workers:
@@ -159,13 +159,13 @@ func (c *console) dials(knob Knob, baseline *analysis.Figures) []search.Dial {
 		if c.For > 0 {
 			most = min(most, headroom*room)
 		}
-		return dial(1, most, func(s *plans.Settings, n int) { s.Workers = n }, c.Workers, room, c.safe, c.atOnce)
+		return axis(1, most, func(s *plans.Settings, n int) { s.Workers = n }, c.Workers, room, c.safe, c.atOnce)
 	case knob == Burst && c.room.Calls > 0:
-		return dial(1, headroom*room, func(s *plans.Settings, n int) { s.Pace = c.burst(n) }, c.safe, room, room+1)
+		return axis(1, headroom*room, func(s *plans.Settings, n int) { s.Pace = c.burst(n) }, c.safe, room, room+1)
 	case knob == Pace && isOverloaded:
-		return dial(1, 60*room, func(s *plans.Settings, n int) { s.Pace = plans.Pace{Even: fabric.Rate{Calls: n, Per: time.Hour}} })
+		return axis(1, 60*room, func(s *plans.Settings, n int) { s.Pace = plans.Pace{Even: fabric.Rate{Calls: n, Per: time.Hour}} })
 	case knob == Pace && (c.room.Calls > 0 || c.Flow.Pace != nil):
-		return dial(1, headroom*room, func(s *plans.Settings, n int) { s.Pace = even(n, c.window()) }, room-1, room, room+1)
+		return axis(1, headroom*room, func(s *plans.Settings, n int) { s.Pace = even(n, c.window()) }, room-1, room, room+1)
 	case knob == Poll && c.polls != fabric.NoTask:
 		// A client that polls when Fabric asks is never told to poll sooner.
 		const step, slowest = 100 * time.Millisecond, 5 * time.Minute
@@ -173,47 +173,47 @@ func (c *console) dials(knob Knob, baseline *analysis.Figures) []search.Dial {
 		if c.Client.PollOf(c.polls).RetryAfter == plans.Obey {
 			fastest = max(fastest, c.polls.PollHint())
 		}
-		return dial(int(fastest/step), int(slowest/step), func(s *plans.Settings, n int) {
+		return axis(int(fastest/step), int(slowest/step), func(s *plans.Settings, n int) {
 			if s.Poll = time.Duration(n) * step; s.Poll > 10*time.Second {
 				s.Poll = s.Poll.Round(time.Second)
 			}
 		})
 	case knob == Attempts && (baseline.Calls.Failed > 0 || len(baseline.ErrorsByCause) > 0) && c.Client.Attempts != plans.Unlimited:
-		return dial(int(c.Client.Attempts)+1, int(c.Client.Attempts)+30, func(s *plans.Settings, n int) { s.Attempts = plans.Attempts(n) })
+		return axis(int(c.Client.Attempts)+1, int(c.Client.Attempts)+30, func(s *plans.Settings, n int) { s.Attempts = plans.Attempts(n) })
 	case knob == Stagger && baseline.Calls.Refused > 0:
 		longest := int(max(baseline.Finish.Duration(), c.window())/time.Second) + 1
-		var dials []search.Dial
+		var axes []search.Axis
 		if c.copies > 1 {
-			dials = dial(0, longest, func(s *plans.Settings, n int) { s.Stagger = time.Duration(n) * time.Second })
+			axes = axis(0, longest, func(s *plans.Settings, n int) { s.Stagger = time.Duration(n) * time.Second })
 		}
 		if written := c.Flow.Start.Least(); !c.Flow.Start.Varies() && (c.spent > 0 || len(baseline.Flows) > 1) {
-			dials = append(dials, dial(0, longest, func(s *plans.Settings, n int) { s.Start = written + time.Duration(n)*time.Second }, int((c.spent-written)/time.Second)+1)...)
+			axes = append(axes, axis(0, longest, func(s *plans.Settings, n int) { s.Start = written + time.Duration(n)*time.Second }, int((c.spent-written)/time.Second)+1)...)
 		}
-		return dials
+		return axes
 	}
 	return nil
 }
 
-// sharing returns a dial for each two flows in a row on one limit, which moves quota between them.
-func sharing(consoles []*console) (dials []search.Dial) {
-	for i, c := range consoles {
-		next := slices.IndexFunc(consoles[i+1:], func(other *console) bool { return c.shares != nil && other.shares == c.shares })
+// sharing returns an axis for each two flows in a row on one limit, which moves quota between them.
+func sharing(flowSpaces []*flowSpace) (axes []search.Axis) {
+	for i, c := range flowSpaces {
+		next := slices.IndexFunc(flowSpaces[i+1:], func(other *flowSpace) bool { return c.shares != nil && other.shares == c.shares })
 		if next < 0 {
 			continue
 		}
-		other := consoles[i+1+next]
-		dials = append(dials, search.Dial{Low: 1, High: c.room.Calls + other.room.Calls*other.copies, Hints: []int{c.room.Calls + 1}, Turn: func(p search.Point, n int) {
+		other := flowSpaces[i+1+next]
+		axes = append(axes, search.Axis{Low: 1, High: c.room.Calls + other.room.Calls*other.copies, Hints: []int{c.room.Calls + 1}, Turn: func(p search.Point, n int) {
 			mine, theirs := &p[c.Index].Pace, &p[other.Index].Pace
 			if left := (mine.Burst*c.copies + theirs.Burst*other.copies - n*c.copies) / other.copies; mine.Burst > 0 && theirs.Burst > 0 && left > 0 {
 				mine.Burst, theirs.Burst = n, left
 			}
 		}})
 	}
-	return dials
+	return axes
 }
 
 // offers reports whether the flow's client has a knob of its own for this.
-func (c *console) offers(knob Knob) bool {
+func (c *flowSpace) offers(knob Knob) bool {
 	own := c.Client.Knobs()
 	return map[Knob]string{Workers: own.Workers, Pace: own.Pace, Poll: own.Poll, Batch: own.Batch, Attempts: own.Attempts}[knob] != ""
 }

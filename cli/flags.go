@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"tensile/attack/live"
+	"tensile/internal/table"
+	"tensile/internal/words"
+	"tensile/plans"
+	"tensile/study"
+	"tensile/study/target"
+	"tensile/trace"
+)
+
+// The flags that several commands have are defined here, once.
+
+func newFlagSet() *pflag.FlagSet { return pflag.NewFlagSet("", pflag.ContinueOnError) }
+
+// reportFlags say where a command's answer goes.
+func (s *shared) reportFlags() *pflag.FlagSet {
+	flags := newFlagSet()
+	flags.StringVar(&s.Out, "out", "", "write the run folder to `DIR` (default: a new one under "+trace.DefaultParent+")")
+	flags.BoolVar(&s.json, "json", false, "print summary.json, and nothing else, on stdout")
+	flags.BoolVar(&s.png, "png", s.png, "write each chart as PNG as well as SVG")
+	flags.StringVar(&s.junit, "junit", "", "write a JUnit report to `FILE`, with one case for each expectation")
+	flags.BoolVar(&s.force, "force", false, "let an output replace a file that tensile did not write for that purpose")
+	return flags
+}
+
+// serviceFlags say what is assumed of Fabric.
+func serviceFlags(s *study.Setup) *pflag.FlagSet {
+	flags := newFlagSet()
+	flags.StringVar(&s.Service, "service", "", "lay the service block of `FILE` over what is assumed of Fabric")
+	flags.Uint64Var(&s.Seed, "seed", 1, "the seed of every random draw")
+	return flags
+}
+
+// planFlags are those of a command that reads a plan, or a recording in place of one.
+func planFlags(s *study.Setup) *pflag.FlagSet {
+	flags := serviceFlags(s)
+	flags.StringArrayVar(&s.Set, "set", nil, "set a plan variable, as `name=value`")
+	flags.Var(positive(&s.Scale), "scale", "play `N` times the work")
+	flags.AddFlagSet(conventionFlags(&s.Conventions))
+	return flags
+}
+
+// conventionFlags settle what a table leaves open.
+func conventionFlags(c *table.Conventions) *pflag.FlagSet {
+	setZone := func(text string) (err error) {
+		c.Zone, err = parseZone(text)
+		return err
+	}
+	flags := newFlagSet()
+	flags.Var(typed(&c.Dates, ""), "dates", "the `order` of a date such as 3/2/2026, where no other date tells: dmy, mdy or ymd")
+	flags.Var(typed(&c.Decimal, ""), "decimal", "the decimal `mark` of a figure such as 1,200, where no other figure tells: point or comma")
+	flags.Func("zone", "the `zone` of times that state none, as in Europe/Berlin", setZone)
+	flags.Func("utc-offset", "the fixed offset from UTC, in `hours`, of times that state no zone", setZone)
+	flags.Var(typed(&c.Overlap, ""), "overlap", "how to `count` rows that two files have alike, where the files do not tell: once or add")
+	flags.BoolVar(&c.SkipUnread, "skip-unread", false, "answer from a recording without the calls that cannot be read")
+	return flags
+}
+
+// targetFlags say where traffic goes, and how much of it may.
+func targetFlags(o *target.Options, boundsDefault string) *pflag.FlagSet {
+	flags := authFlag(&o.Auth, "`how` identities sign in that the plan does not describe")
+	flags.StringVar(&o.Target, "target", target.Simulator, "`where` to send the traffic: simulator, fabric or a URL")
+	flags.StringVar(&o.Actual, "actual", "", "give the service block of `FILE` to the embedded simulator, and not to the model")
+	flags.BoolVar(&o.RealTime, "realtime", false, "run the embedded simulator on the wall clock, with calls side by side")
+	flags.Var(positive(&o.MaxCalls), "max-calls", "stop a live run at `N` calls (default: "+boundsDefault+")")
+	flags.Var(positive(&o.MaxDuration), "max-duration", "stop a live run after this `time` (default: "+boundsDefault+")")
+	flags.Var(positive(&o.MaxCUSeconds), "max-cu-seconds", "stop a live run before its steps' costs pass `N` CU-seconds")
+	return flags
+}
+
+func authFlag(auth *plans.Auth, usage string) *pflag.FlagSet {
+	flags := newFlagSet()
+	flags.Var(typed(auth, ""), "auth", usage+": "+words.List(auth.Choices(), "or"))
+	return flags
+}
+
+// liveFlags are those of anything that reaches a live target.
+func liveFlags(o *target.Options, yes *bool) *pflag.FlagSet {
+	allow := func(text string) error {
+		for name := range strings.SplitSeq(text, ",") {
+			var p live.Permission
+			if err := typed(&p, "").Set(strings.TrimSpace(name)); err != nil {
+				return err
+			}
+			o.Allow = append(o.Allow, p)
+		}
+		return nil
+	}
+	permissions := words.List(live.Permission("").Choices(), "and")
+	flags := newFlagSet()
+	flags.BoolVarP(yes, "yes", "y", false, "send live traffic without asking")
+	flags.StringVar(&o.CAFile, "ca-file", "", "trust the authorities in this PEM `FILE` too")
+	flags.Func("allow", "let a live run do more than read: any of these `permissions`: "+permissions, allow)
+	return flags
+}
