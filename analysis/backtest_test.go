@@ -37,10 +37,12 @@ func backtest(t *testing.T, name string) infer.Backtest {
 	rows, err := csv.NewReader(file).ReadAll()
 	testkit.Check(t, err)
 	collector := analysis.NewCollector((&model.Service{AsOf: "2026-01-29"}).Rules, nil)
-	senders, began := map[string]*trace.Sender{}, time.Date(2025, 9, 1, 0, 0, 0, 0, time.UTC)
+	senders := map[string]*trace.Sender{}
+	began := time.Date(2025, 9, 1, 0, 0, 0, 0, time.UTC)
 	var a trace.Attempt
 	for _, row := range rows[1:] {
-		if a.Op = fabric.Builtin().Route(row[2], row[3]); a.Op == nil || a.Op.Name != "list-folders" {
+		a.Op = fabric.Builtin().Route(row[2], row[3])
+		if a.Op == nil || a.Op.Name != "list-folders" {
 			continue
 		}
 		if senders[row[1]] == nil {
@@ -50,8 +52,11 @@ func backtest(t *testing.T, name string) infer.Backtest {
 		testkit.Check(t, err)
 		a.Status, err = strconv.Atoi(row[4])
 		testkit.Check(t, err)
-		a.Sender, a.Origin, a.Sent = senders[row[1]], a.Op, at.Sub(began)
-		a.Verdict = fabric.Classify(a.Status, map[string][]string{fabric.HeaderRetryAfter: {row[5]}, fabric.HeaderErrorCode: {row[6]}}, nil)
+		a.Sender = senders[row[1]]
+		a.Origin = a.Op
+		a.Sent = at.Sub(began)
+		a.Verdict = fabric.Classify(a.Status,
+			map[string][]string{fabric.HeaderRetryAfter: {row[5]}, fabric.HeaderErrorCode: {row[6]}}, nil)
 		collector.Add(&a)
 		a.Seq++
 	}

@@ -110,7 +110,9 @@ func (w *watcher) earlyRetries() {
 		c := &w.Calls[i]
 		k := key{c.Sender, c.Op}
 		b := blocks[k]
-		if b != nil && c.Sent+c.Slack()+time.Duration(w.speed*float64(20*time.Millisecond)) >= b.first.Sent+min(b.first.Wait(), cmp.Or(b.first.RetryAfter(), input.Forever)) {
+		if b != nil &&
+			c.Sent+c.Slack()+time.Duration(w.speed*float64(20*time.Millisecond)) >= b.first.Sent+min(b.first.Wait(),
+				cmp.Or(b.first.RetryAfter(), input.Forever)) {
 			settle(b, true)
 			delete(blocks, k)
 			b = nil
@@ -122,11 +124,13 @@ func (w *watcher) earlyRetries() {
 			b = &block{first: c}
 			blocks[k] = b
 		}
-		if n := workers[c.Sender]; c.Is(recording.Stated) && c.Try > 1 && b.last != nil && c.Sent > b.first.Finished() ||
+		if n := workers[c.Sender]; c.Is(recording.Stated) && c.Try > 1 && b.last != nil &&
+			c.Sent > b.first.Finished() ||
 			!c.Is(recording.Stated) && b.told.Len() >= n && *b.told.At(n - 1) <= c.Sent {
 			b.early++
 		}
-		if b.last = c; b.told.Len() < workers[c.Sender] {
+		b.last = c
+		if b.told.Len() < workers[c.Sender] {
 			b.told.Push(c.Finished())
 		}
 	}
@@ -138,12 +142,14 @@ func (w *watcher) earlyRetries() {
 // workers returns the most calls that each sender had in flight. Where latencies are not known, calls
 // of one second count as in flight together.
 func (w *watcher) workers() []int {
-	most, inFlight := make([]int, len(w.Senders)), make([]agenda.TimerQueue[struct{}], len(w.Senders))
+	most := make([]int, len(w.Senders))
+	inFlight := make([]agenda.TimerQueue[struct{}], len(w.Senders))
 	for i := range w.Calls {
 		c := &w.Calls[i]
 		ends := &inFlight[c.Sender]
 		ends.DropUntil(c.Sent)
-		if ends.Add(c.Finished(), struct{}{}); c.Is(recording.Timed) || !c.Refused() {
+		ends.Add(c.Finished(), struct{}{})
+		if c.Is(recording.Timed) || !c.Refused() {
 			most[c.Sender] = max(most[c.Sender], ends.Len())
 		}
 		most[c.Sender] = max(most[c.Sender], 1)
@@ -198,7 +204,9 @@ func (w *watcher) reads() {
 		began time.Duration
 		n     int
 	}
-	read, written, singles := map[uint64]time.Duration{}, map[fabric.ResourceID]time.Duration{}, map[scope]group{}
+	read := map[uint64]time.Duration{}
+	written := map[fabric.ResourceID]time.Duration{}
+	singles := map[scope]group{}
 	flush := func(s scope, g group) {
 		const worthAList = 3
 		if op := w.Operations[s.op]; g.n >= worthAList {
@@ -213,7 +221,8 @@ func (w *watcher) reads() {
 			maps.DeleteFunc(read, func(_ uint64, at time.Duration) bool { return c.Sent-at > fresh })
 		}
 		if w.Op(&w.Calls[c.Of]).Effect != fabric.Read && !c.Refused() {
-			written[c.Workspace], written[0] = c.Finished()+c.Slack(), c.Finished()+c.Slack()
+			written[c.Workspace] = c.Finished() + c.Slack()
+			written[0] = c.Finished() + c.Slack()
 		}
 		if op.Method != http.MethodGet || !c.Accepted() || c.Role > trace.Page {
 			continue
@@ -223,7 +232,8 @@ func (w *watcher) reads() {
 			w.note(RepeatedReads, op, 1)
 			continue
 		}
-		if read[key] = c.Sent; op.List || op.Instead == "" {
+		read[key] = c.Sent
+		if op.List || op.Instead == "" {
 			continue
 		}
 		s := scope{c.Op, c.Workspace}
@@ -264,12 +274,14 @@ func (w *watcher) retries(conduct *ClientBehaviour) {
 		if c.Refused() && !c.Is(recording.Continued) {
 			conduct.Dropped++
 		}
-		if ch.back = c.Finished(); c.Throttle == fabric.Capacity && c.Is(recording.Continued) {
+		ch.back = c.Finished()
+		if c.Throttle == fabric.Capacity && c.Is(recording.Continued) {
 			chains[c.Of] = ch
 		} else if isOpen {
 			isPatient := ch.last >= time.Duration(w.speed*float64(30*time.Second))
 			isAtOnce := ch.last < time.Duration(w.speed*float64(50*time.Millisecond))
-			if delete(chains, c.Of); ch.waits >= enough && !isPatient && (isAtOnce || float64(ch.last) < growth*float64(ch.first)) {
+			delete(chains, c.Of)
+			if ch.waits >= enough && !isPatient && (isAtOnce || float64(ch.last) < growth*float64(ch.first)) {
 				conduct.WithoutPause++
 			}
 		}

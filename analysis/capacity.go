@@ -30,11 +30,18 @@ type Throttling struct {
 func NewThrottling(h *capacity.History) Throttling {
 	minutes := func(timepoints int) float64 { return float64(timepoints) * capacity.Timepoint.Minutes() }
 	t := Throttling{
-		Peak10m: Round(h.Peak.Percent[0], 3), Peak60m: Round(h.Peak.Percent[1], 3), Peak24h: Round(h.Peak.Percent[2], 3),
-		PeakUtilisation: Round(h.PeakUtilisation, 3), PeakCarried: Round(float64(h.Peak.Carried), 3),
-		MinutesDelayed: minutes(h.In[capacity.Delaying]), MinutesInteractiveRejected: minutes(h.In[capacity.RejectingInteractive]),
-		MinutesAllRejected: minutes(h.In[capacity.RejectingAll]), MinutesInSurge: minutes(h.InSurge), MinutesToRecover: minutes(h.Longest),
-		OverageCUHours: CUHours(h.Overage), Endless: h.Endless,
+		Peak10m:                    Round(h.Peak.Percent[0], 3),
+		Peak60m:                    Round(h.Peak.Percent[1], 3),
+		Peak24h:                    Round(h.Peak.Percent[2], 3),
+		PeakUtilisation:            Round(h.PeakUtilisation, 3),
+		PeakCarried:                Round(float64(h.Peak.Carried), 3),
+		MinutesDelayed:             minutes(h.In[capacity.Delaying]),
+		MinutesInteractiveRejected: minutes(h.In[capacity.RejectingInteractive]),
+		MinutesAllRejected:         minutes(h.In[capacity.RejectingAll]),
+		MinutesInSurge:             minutes(h.InSurge),
+		MinutesToRecover:           minutes(h.Longest),
+		OverageCUHours:             CUHours(h.Overage),
+		Endless:                    h.Endless,
 	}
 	if h.Throttled() > 0 {
 		t.First = new(Seconds(capacity.Span(h.First)))
@@ -73,8 +80,12 @@ func (f *Metrics) AddCapacities(all []model.Running) {
 	for _, c := range all {
 		end := c.Settle(f.Finish.Duration())
 		use := CapacityUse{
-			Name: c.Name, SKU: c.SKU, Throttling: NewThrottling(&c.History), PausedCUHours: CUHours(c.Paused),
-			Carried: Round(float64(end.Carried), 3), Burndown: Seconds(end.Burndown()),
+			Name:          c.Name,
+			SKU:           c.SKU,
+			Throttling:    NewThrottling(&c.History),
+			PausedCUHours: CUHours(c.Paused),
+			Carried:       Round(float64(end.Carried), 3),
+			Burndown:      Seconds(end.Burndown()),
 		}
 		for i, horizon := range capacity.Horizons {
 			use.LeastRecovery = max(use.LeastRecovery, Seconds(capacity.LeastRecovery(end.Percent[i], horizon)))

@@ -49,8 +49,11 @@ type cell struct {
 // still appear.
 func NewCollector(rules quota.Rules, senders []*trace.Sender) *Collector {
 	c := &Collector{
-		replay: newQuotaReplay(rules), traffic: Traffic{Width: Seconds(widths[0])},
-		refusedByCode: map[string]int{}, errorsByCause: map[string]int{}, failedByCause: map[string]int{},
+		replay:        newQuotaReplay(rules),
+		traffic:       Traffic{Width: Seconds(widths[0])},
+		refusedByCode: map[string]int{},
+		errorsByCause: map[string]int{},
+		failedByCause: map[string]int{},
 	}
 	flows := map[string]bool{}
 	for _, sender := range senders {
@@ -70,7 +73,8 @@ func (c *Collector) enrol(sender *trace.Sender) {
 	}
 	i := slices.IndexFunc(c.traffic.Lanes, func(l Lane) bool { return l.Name == lane.Name })
 	if i < 0 {
-		i, c.traffic.Lanes = len(c.traffic.Lanes), append(c.traffic.Lanes, lane)
+		i = len(c.traffic.Lanes)
+		c.traffic.Lanes = append(c.traffic.Lanes, lane)
 	}
 	c.senders = append(c.senders, make([]*senderCells, max(sender.Index+1-len(c.senders), 0))...)
 	c.senders[sender.Index] = &senderCells{Sender: sender, lane: i}
@@ -118,7 +122,8 @@ func (c *Collector) Add(a *trace.Attempt) {
 		c.early.Push(trace.Attempt{})
 	}
 	*c.early.At(place) = *a
-	if c.early.At(place).HTTP = nil; a.Status == 0 && a.HTTP != nil {
+	c.early.At(place).HTTP = nil
+	if a.Status == 0 && a.HTTP != nil {
 		c.early.At(place).HTTP = new(*a.HTTP)
 	}
 	for c.early.Len() > 0 && c.early.At(0).Sender != nil {
@@ -197,7 +202,9 @@ func (c *Collector) plot(a *trace.Attempt, lane int) {
 		bin.Errors++
 	}
 	bin.Latency += float64(a.Latency) * 1e-9
-	bin.MaxLatency, bin.MaxBackoff, bin.MaxHeld = max(bin.MaxLatency, Seconds(a.Latency)), max(bin.MaxBackoff, Seconds(a.Backoff)), max(bin.MaxHeld, Seconds(a.Held))
+	bin.MaxLatency = max(bin.MaxLatency, Seconds(a.Latency))
+	bin.MaxBackoff = max(bin.MaxBackoff, Seconds(a.Backoff))
+	bin.MaxHeld = max(bin.MaxHeld, Seconds(a.Held))
 	if a.End == trace.Succeeded {
 		c.traffic.bin(lane, a.Finished()).Done++
 	}
@@ -214,10 +221,18 @@ func (c *Collector) plot(a *trace.Attempt, lane int) {
 func (c *Collector) Close(outcome trace.Outcome, survey LowerBound) *Metrics {
 	c.drain()
 	f := &Metrics{
-		Floor: survey.Floor, FloorLimit: survey.FloorLimit,
-		RefusedByCode: c.refusedByCode, ErrorsByCause: c.errorsByCause, FailedByCause: c.failedByCause,
-		Lost: Seconds(c.replay.lost.total), LongestQueue: Seconds(c.longestQueue),
-		Latency: c.latency.quantiles(), Lag: c.lag.quantiles(), Agreement: c.replay.agreement, Traffic: &c.traffic, Copies: []Copy{},
+		Floor:         survey.Floor,
+		FloorLimit:    survey.FloorLimit,
+		RefusedByCode: c.refusedByCode,
+		ErrorsByCause: c.errorsByCause,
+		FailedByCause: c.failedByCause,
+		Lost:          Seconds(c.replay.lost.total),
+		LongestQueue:  Seconds(c.longestQueue),
+		Latency:       c.latency.quantiles(),
+		Lag:           c.lag.quantiles(),
+		Agreement:     c.replay.agreement,
+		Traffic:       &c.traffic,
+		Copies:        []Copy{},
 	}
 	if outcome.Stopped != nil {
 		f.Stopped = outcome.Stopped.Error()
@@ -232,17 +247,21 @@ func (c *Collector) Close(outcome trace.Outcome, survey LowerBound) *Metrics {
 		if s.Index < len(outcome.Copies) {
 			end = outcome.Copies[s.Index]
 		}
-		own.Finish, own.Calls.Failed = max(own.Finish, Seconds(end.Finished)), own.Calls.Failed+end.Abandoned
+		own.Finish = max(own.Finish, Seconds(end.Finished))
+		own.Calls.Failed = own.Calls.Failed + end.Abandoned
 		flows.add(s.Flow, &own).Background = s.Background
 		identities.add(s.Who.Name, &own)
 		if !s.Background {
 			f.addCopy(s.Sender, &own, end, survey.planned(s.Index, &own, end))
 		}
 	}
-	f.Flows, f.Identities, f.Operations = flows.list, identities.list, operations.list
+	f.Flows = flows.list
+	f.Identities = identities.list
+	f.Operations = operations.list
 	slices.SortStableFunc(f.Operations, func(a, b Part) int { return cmp.Compare(b.Calls.Sent, a.Calls.Sent) })
 	f.CompletedPercent = completed(f.Succeeded, f.Planned, f.CutShort())
-	if f.Limits, c.traffic.Quotas = c.replay.close(); len(f.Limits) > 0 && f.Limits[0].Refused > 0 {
+	f.Limits, c.traffic.Quotas = c.replay.close()
+	if len(f.Limits) > 0 && f.Limits[0].Refused > 0 {
 		f.BindingLimit = &f.Limits[0].Name
 	}
 	Align(f.Traffic)
@@ -268,7 +287,8 @@ func (f *Metrics) addCopy(sender *trace.Sender, own *Part, end trace.Copy, plann
 		f.FailedByCause[trace.OutOfTime.String()] += end.Abandoned
 	}
 	f.Copies = append(f.Copies, Copy{
-		sender.Flow, sender.Copy, sender.Who.Name, own.Finish, completed(own.Succeeded, planned, end.CutShort != trace.NotHalted), end.CutShort, own.Calls,
+		sender.Flow, sender.Copy, sender.Who.Name, own.Finish, completed(own.Succeeded, planned,
+			end.CutShort != trace.NotHalted), end.CutShort, own.Calls,
 	})
 }
 
@@ -295,7 +315,9 @@ func (p *parts) add(name string, part *Part) *Part {
 		if p.index == nil {
 			p.index = map[string]int{}
 		}
-		i, p.index[name], p.list = len(p.list), len(p.list), append(p.list, Part{Name: name})
+		i = len(p.list)
+		p.index[name] = len(p.list)
+		p.list = append(p.list, Part{Name: name})
 	}
 	p.list[i].add(&part.Tally)
 	p.list[i].Finish = max(p.list[i].Finish, part.Finish)
@@ -304,5 +326,6 @@ func (p *parts) add(name string, part *Part) *Part {
 
 // Commonest lists the keys of counts, the largest count first.
 func Commonest(counts map[string]int) []string {
-	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) })
+	return slices.SortedFunc(maps.Keys(counts),
+		func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) })
 }

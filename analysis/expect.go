@@ -87,9 +87,15 @@ func judgeQuota(most model.Share, busiest *LimitUse) Expectation {
 
 // JudgeDelays holds the time that is spent throttled, or the calls that are hit, to what is allowed.
 func JudgeDelays(most plans.Delays, minutes float64, hit, total int) Expectation {
-	e := Expectation{Name: "delayed_at_most", Wanted: most.String(), Got: words.Number(hit) + " of " + words.Number(total)}
-	if e.Excess = float64(max(hit-most.Of(total), 0)); most.For > 0 {
-		e.Got, e.Excess = words.Minutes(minutes), max(minutes-most.For.Minutes(), 0)
+	e := Expectation{
+		Name:   "delayed_at_most",
+		Wanted: most.String(),
+		Got:    words.Number(hit) + " of " + words.Number(total),
+	}
+	e.Excess = float64(max(hit-most.Of(total), 0))
+	if most.For > 0 {
+		e.Got = words.Minutes(minutes)
+		e.Excess = max(minutes-most.For.Minutes(), 0)
 	}
 	e.Met = e.Excess == 0
 	return e

@@ -28,14 +28,18 @@ func (h *histogram) flush() {
 		return
 	}
 	if h.counts == nil {
-		h.counts, h.least = hdrhistogram.New(1, longest.Microseconds(), 2), h.last
+		h.counts = hdrhistogram.New(1, longest.Microseconds(), 2)
+		h.least = h.last
 	}
 	_ = h.counts.RecordValues(min(max(h.last, 0), longest).Microseconds(), h.repeats) // it is within range
-	h.least, h.most, h.repeats = min(h.least, h.last), max(h.most, h.last), 0
+	h.least = min(h.least, h.last)
+	h.most = max(h.most, h.last)
+	h.repeats = 0
 }
 
 func (h *histogram) quantiles() Quantiles {
-	if h.flush(); h.counts == nil {
+	h.flush()
+	if h.counts == nil {
 		return Quantiles{}
 	}
 	at := func(percentile float64) Seconds {

@@ -39,12 +39,15 @@ func Infer(r *recording.Recording, service model.Service) (*infer.Limits, []Infe
 				i.Assumed = append(i.Assumed, l)
 			}
 		}
-		if isAlone && e.Scope == infer.Identity && slices.ContainsFunc(i.Assumed, func(l fabric.Limit) bool { return l.Scope == fabric.PerTenant }) {
+		if isAlone && e.Scope == infer.Identity && slices.ContainsFunc(i.Assumed,
+			func(l fabric.Limit) bool { return l.Scope == fabric.PerTenant }) {
 			i.Scope = infer.Tenant // one identity's traffic cannot say otherwise
 		}
-		if i.Differs = !slices.ContainsFunc(i.Assumed, func(l fabric.Limit) bool { return l.Rate == e.Rate() }); e.Limit == 0 {
+		i.Differs = !slices.ContainsFunc(i.Assumed, func(l fabric.Limit) bool { return l.Rate == e.Rate() })
+		if e.Limit == 0 {
 			// A few calls at a window's edge can be counted into its neighbour.
-			i.Differs = slices.ContainsFunc(i.Assumed, func(l fabric.Limit) bool { return l.Per == e.Rate().Per && l.Calls+l.Calls/10+1 < e.AtLeast })
+			i.Differs = slices.ContainsFunc(i.Assumed,
+				func(l fabric.Limit) bool { return l.Per == e.Rate().Per && l.Calls+l.Calls/10+1 < e.AtLeast })
 		}
 		all = append(all, i)
 	}
@@ -56,7 +59,8 @@ func Infer(r *recording.Recording, service model.Service) (*infer.Limits, []Infe
 func Fitted(limits []Inferred) model.Service {
 	service := model.Service{Limits: map[string][]fabric.Limit{}}
 	for _, e := range limits {
-		if e.Limit == 0 && !e.Differs && !e.Changed || e.Scope == infer.Workspace || fabric.Builtin().Named(e.Name) == nil && !fabric.IsBucket(e.Name) {
+		if e.Limit == 0 && !e.Differs && !e.Changed || e.Scope == infer.Workspace ||
+			fabric.Builtin().Named(e.Name) == nil && !fabric.IsBucket(e.Name) {
 			continue
 		}
 		own, isSet := service.Limits[e.Name]
@@ -65,7 +69,8 @@ func Fitted(limits []Inferred) model.Service {
 			own = slices.Clone(service.LimitsOf(e.Name))
 		}
 		own = slices.DeleteFunc(own, func(l fabric.Limit) bool {
-			return l.Kind == fabric.Batch || l.Per == e.Rate().Per || l.Kind == fabric.Windowed && !isSet && (l.Calls <= e.Limit) == (l.Per >= e.Rate().Per)
+			return l.Kind == fabric.Batch || l.Per == e.Rate().Per ||
+				l.Kind == fabric.Windowed && !isSet && (l.Calls <= e.Limit) == (l.Per >= e.Rate().Per)
 		})
 		found := fabric.Limit{Rate: e.Rate()}
 		if e.Scope == infer.Tenant {

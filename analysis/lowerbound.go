@@ -59,7 +59,8 @@ func (d *demand) add(o demand, times int) {
 	if d.calls == 0 || o.tail < d.tail {
 		d.tail = o.tail
 	}
-	d.calls, d.busy = d.calls+times*o.calls, d.busy+float64(times)*o.busy
+	d.calls = d.calls + times*o.calls
+	d.busy = d.busy + float64(times)*o.busy
 }
 
 // A stretch is steps that must end before the next stretch of their process begins.
@@ -89,7 +90,9 @@ func destinationOf(a *plans.Action) destination {
 func (s *stretch) need(op destination, d demand, times int) {
 	i := slices.Index(s.ops, op)
 	if i < 0 {
-		i, s.ops, s.demands = len(s.ops), append(s.ops, op), append(s.demands, demand{})
+		i = len(s.ops)
+		s.ops = append(s.ops, op)
+		s.demands = append(s.demands, demand{})
 	}
 	s.demands[i].add(d, times)
 }
@@ -115,8 +118,11 @@ type load struct {
 // with that seed.
 func NewLowerBound(program *plans.Program, seed uint64) LowerBound {
 	s := surveyor{
-		service: &program.Service, varies: map[*plans.Action]bool{}, latency: map[*fabric.Operation]time.Duration{},
-		accounts: quota.NewLedger(program.Service.Rules).Accounts(), loads: map[*quota.Meter]*load{},
+		service:  &program.Service,
+		varies:   map[*plans.Action]bool{},
+		latency:  map[*fabric.Operation]time.Duration{},
+		accounts: quota.NewLedger(program.Service.Rules).Accounts(),
+		loads:    map[*quota.Meter]*load{},
 	}
 	stretches := make([][]stretch, len(program.Processes))
 	for i, p := range program.Processes {
@@ -169,14 +175,17 @@ func (s *surveyor) register(p *plans.Process, start time.Duration, stretches []s
 				l := s.loads[meter]
 				if l == nil {
 					l = &load{first: start, users: map[*plans.Process]int{}}
-					s.loads[meter], s.meters = l, append(s.meters, meter)
+					s.loads[meter] = l
+					s.meters = append(s.meters, meter)
 				}
-				l.first, l.users[p] = min(l.first, start), l.users[p]+st.demands[i].calls
+				l.first = min(l.first, start)
+				l.users[p] = l.users[p] + st.demands[i].calls
 				l.add(st.demands[i], 1)
 			}
 		}
 	}
-	s.survey.Planned, s.survey.Attempts = append(s.survey.Planned, logical), append(s.survey.Attempts, attempts)
+	s.survey.Planned = append(s.survey.Planned, logical)
+	s.survey.Attempts = append(s.survey.Attempts, attempts)
 }
 
 // inOrder raises the floor to what one process needs, with its stretches one after another.
@@ -240,7 +249,8 @@ func (s *surveyor) stretches(p *plans.Process, seed uint64) []stretch {
 }
 
 func (s *surveyor) arrivals(all *stretch, p *plans.Process, key model.RandKey) {
-	timetable, varies := p.Arrivals.Timetable(key), s.anyVaries(p.Actions)
+	timetable := p.Arrivals.Timetable(key)
+	varies := s.anyVaries(p.Actions)
 	var last time.Duration
 	n := 0
 	if !varies {
@@ -327,7 +337,8 @@ func (s *surveyor) anyVaries(actions []*plans.Action) bool {
 	return slices.ContainsFunc(actions, func(a *plans.Action) bool {
 		varies, known := s.varies[a]
 		if !known {
-			varies = a.Wait.Varies() || a.Times.Varies() || a.Assumed.Returns.Varies() || a.Assumed.Takes.Varies() || s.anyVaries(a.Body)
+			varies = a.Wait.Varies() || a.Times.Varies() || a.Assumed.Returns.Varies() || a.Assumed.Takes.Varies() ||
+				s.anyVaries(a.Body)
 			s.varies[a] = varies
 		}
 		return varies

@@ -83,16 +83,28 @@ func (t *Tally) count(a *trace.Attempt) {
 		t.Delayed++
 	}
 	if a.Backoff|a.Held|a.Queued != 0 {
-		t.Backoff, t.Held, t.Queued = t.Backoff+a.Backoff.Seconds(), t.Held+a.Held.Seconds(), t.Queued+a.Queued.Seconds()
+		t.Backoff = t.Backoff + a.Backoff.Seconds()
+		t.Held = t.Held + a.Held.Seconds()
+		t.Queued = t.Queued + a.Queued.Seconds()
 		t.LongestWait = max(t.LongestWait, Seconds(a.Backoff))
 	}
 }
 
 func (t *Tally) add(o *Tally) {
 	*t = Tally{
-		Calls:     Calls{t.Calls.Sent + o.Calls.Sent, t.Calls.Accepted + o.Calls.Accepted, t.Calls.Refused + o.Calls.Refused, t.Calls.Failed + o.Calls.Failed},
-		Succeeded: t.Succeeded + o.Succeeded, Polls: t.Polls + o.Polls, Retries: t.Retries + o.Retries, Delayed: t.Delayed + o.Delayed,
-		Backoff: Round(t.Backoff+o.Backoff, 6), Held: Round(t.Held+o.Held, 6), Queued: Round(t.Queued+o.Queued, 6),
+		Calls: Calls{
+			t.Calls.Sent + o.Calls.Sent,
+			t.Calls.Accepted + o.Calls.Accepted,
+			t.Calls.Refused + o.Calls.Refused,
+			t.Calls.Failed + o.Calls.Failed,
+		},
+		Succeeded:    t.Succeeded + o.Succeeded,
+		Polls:        t.Polls + o.Polls,
+		Retries:      t.Retries + o.Retries,
+		Delayed:      t.Delayed + o.Delayed,
+		Backoff:      Round(t.Backoff+o.Backoff, 6),
+		Held:         Round(t.Held+o.Held, 6),
+		Queued:       Round(t.Queued+o.Queued, 6),
 		LongestWait:  max(t.LongestWait, o.LongestWait),
 		Deduplicated: t.Deduplicated + o.Deduplicated,
 	}
@@ -189,7 +201,9 @@ func (f *Metrics) CutShort() bool { return f.Stopped != "" }
 // calls that it had planned are missing.
 func (f *Metrics) Unfinished(planned int) {
 	if f.Planned < planned {
-		f.Planned, f.Stopped, f.CompletedPercent = planned, "its record ends there", completed(f.Succeeded, planned, true)
+		f.Planned = planned
+		f.Stopped = "its record ends there"
+		f.CompletedPercent = completed(f.Succeeded, planned, true)
 	}
 }
 
@@ -206,7 +220,14 @@ type Forecast struct {
 
 // Forecast returns the gist of f.
 func (f *Metrics) Forecast() Forecast {
-	forecast := Forecast{Finish: f.Finish, Floor: f.Floor, CompletedPercent: f.CompletedPercent, Calls: f.Calls, Lost: f.Lost, BindingLimit: f.BindingLimit}
+	forecast := Forecast{
+		Finish:           f.Finish,
+		Floor:            f.Floor,
+		CompletedPercent: f.CompletedPercent,
+		Calls:            f.Calls,
+		Lost:             f.Lost,
+		BindingLimit:     f.BindingLimit,
+	}
 	if busiest := f.Busiest(); busiest != nil {
 		forecast.PeakPercent = busiest.PeakPercent
 	}

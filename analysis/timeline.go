@@ -43,8 +43,17 @@ func (b *Bin) Sent() int { return b.Accepted + b.Refused + b.Overloaded + b.Erro
 
 func (b *Bin) add(o *Bin) {
 	*b = Bin{
-		b.Accepted + o.Accepted, b.Refused + o.Refused, b.Overloaded + o.Overloaded, b.Errors + o.Errors, b.Done + o.Done,
-		b.Backlog + o.Backlog, b.Latency + o.Latency, max(b.MaxLatency, o.MaxLatency), max(b.MaxBackoff, o.MaxBackoff), max(b.MaxHeld, o.MaxHeld),
+		b.Accepted + o.Accepted,
+		b.Refused + o.Refused,
+		b.Overloaded + o.Overloaded,
+		b.Errors + o.Errors,
+		b.Done + o.Done,
+		b.Backlog + o.Backlog,
+		b.Latency + o.Latency,
+		max(b.MaxLatency, o.MaxLatency),
+		max(b.MaxBackoff, o.MaxBackoff),
+		max(b.MaxHeld,
+			o.MaxHeld),
 	}
 }
 
@@ -87,7 +96,10 @@ func (t *Traffic) cover(at time.Duration) {
 // bin returns the bin of a lane that holds the given time. It is valid until the next call.
 func (t *Traffic) bin(lane int, at time.Duration) *Bin {
 	bins := t.Lanes[lane].Bins
-	if start := time.Duration(len(bins)-1) * t.Width.Duration(); len(bins) > 0 && at >= start && at-start < t.Width.Duration() {
+	if start := time.Duration(
+		len(bins)-1,
+	) * t.Width.Duration(); len(bins) > 0 && at >= start &&
+		at-start < t.Width.Duration() {
 		return &bins[len(bins)-1]
 	}
 	t.cover(at)

@@ -28,8 +28,18 @@ var benchmarks = []struct {
 	name string
 	run  func()
 }{
-	{"predict", predict}, {"simulated", simulated}, {"flat-out", flatOut}, {"lateness", lateness}, {"serve", serve}, {"report", report},
-	{"events", events}, {"files", files}, {"others", others},
+	{
+		"predict",
+		predict,
+	},
+	{"simulated", simulated},
+	{"flat-out", flatOut},
+	{"lateness", lateness},
+	{"serve", serve},
+	{"report", report},
+	{"events", events},
+	{"files", files},
+	{"others", others},
 }
 
 //go:embed windows.py
@@ -42,33 +52,46 @@ func ratio(x float64) string { return words.Decimal(x, 2) + "×" }
 func predict() {
 	const calls = 10_000_000
 	write("windows.py", "%s", simpyModel)
-	write("big.yaml", "service: {latency: 200ms}\nflows: [{copies: 8, identity: 'id-${copy}', workers: 8, steps: [{call: get-workspace, times: %d}]}]", calls/8)
+	write("big.yaml",
+		"service: {latency: 200ms}\nflows: [{copies: 8, identity: 'id-${copy}', workers: 8, steps: [{call: "+
+			"get-workspace, times: %d}]}]", calls/8)
 	u := timed("tensile predict big.yaml", fmt.Sprint("/usr/bin/python3 windows.py ", calls, " 64 8"))
 	rate := func(u usage) string { return words.Decimal(calls/1e6/u.wall.Seconds(), 1) + " M calls/s" }
-	row("`predict`, 10 million calls, 64 workers, 8 identities", fmt.Sprintf("%s, %d MB", rate(u[0]), u[0].megabytes), "SimPy: "+rate(u[1]), ratio(float64(u[1].wall)/float64(u[0].wall)))
+	row("`predict`, 10 million calls, 64 workers, 8 identities", fmt.Sprintf("%s, %d MB", rate(u[0]), u[0].megabytes),
+		"SimPy: "+rate(u[1]), ratio(float64(u[1].wall)/float64(u[0].wall)))
 }
 
 func simulated() {
 	write("half.yaml", "flows: [{workers: 8, pace: 200/min, steps: [{call: list-items, times: 6000}]}]")
 	u := timed("tensile run half.yaml")[0]
-	row("`run` on the simulator, half an hour of 6,000 calls, with its report", u.String(), "real time: 30m", ratio(math.Round(float64(30*time.Minute)/float64(u.wall))))
+	row("`run` on the simulator, half an hour of 6,000 calls, with its report", u.String(), "real time: 30m",
+		ratio(math.Round(float64(30*time.Minute)/float64(u.wall))))
 }
 
 func flatOut() {
 	const calls = 300_000
 	url, stop := start(nginx)
 	defer stop()
-	write("flat.yaml", "service: {limits: {platform: none, list-workspaces: none}, latency: 1ms}\nflows: [{workers: 32, steps: [{call: list-workspaces, times: %d}]}]", calls)
-	write("targets.txt", "GET %s/v1/workspaces\nAuthorization: Bearer %s\n", url, fabric.PlaceholderToken(fabric.Identity{Tenant: "default", Name: "default"}))
+	write("flat.yaml",
+		"service: {limits: {platform: none, list-workspaces: none}, latency: 1ms}\nflows: [{workers: 32, steps: "+
+			"[{call: list-workspaces, times: %d}]}]", calls)
+	write("targets.txt", "GET %s/v1/workspaces\nAuthorization: Bearer %s\n",
+		url, fabric.PlaceholderToken(fabric.Identity{Tenant: "default", Name: "default"}))
 	micros := medians(itself,
 		func() float64 {
 			return float64(run("tensile run flat.yaml --yes --target "+url).cpu.Microseconds()) / calls
 		},
 		func() float64 {
 			u := run("vegeta attack -targets targets.txt -rate 0 -max-workers 32 -duration 5s -output flat.bin")
-			return float64(u.cpu.Microseconds()) / gjson.Get(run("vegeta report -type json flat.bin").out, "requests").Num
+			return float64(
+				u.cpu.Microseconds(),
+			) / gjson.Get(
+				run("vegeta report -type json flat.bin").out,
+				"requests",
+			).Num
 		})
-	row("`run --target URL` flat out against nginx, CPU a call", words.Decimal(micros[0], 1)+" µs", "vegeta: "+words.Decimal(micros[1], 1)+" µs", ratio(micros[0]/micros[1])+" the CPU")
+	row("`run --target URL` flat out against nginx, CPU a call", words.Decimal(micros[0], 1)+" µs",
+		"vegeta: "+words.Decimal(micros[1], 1)+" µs", ratio(micros[0]/micros[1])+" the CPU")
 }
 
 // lateness is measured alike for both: each call's time of sending against an even schedule that the
@@ -76,7 +99,9 @@ func flatOut() {
 func lateness() {
 	url, stop := start(nginx)
 	defer stop()
-	write("even.yaml", "service: {limits: {platform: none, list-workspaces: none}}\nflows: [{arrivals: {rate: 200/s, for: 10s}, steps: [{call: list-workspaces}]}]")
+	write("even.yaml",
+		"service: {limits: {platform: none, list-workspaces: none}}\nflows: [{arrivals: {rate: 200/s, for: 10s}, "+
+			"steps: [{call: list-workspaces}]}]")
 	write("targets.txt", "GET %s/v1/workspaces\n", url)
 	p99 := func(line, results string) func() float64 {
 		return func() float64 {
@@ -86,15 +111,18 @@ func lateness() {
 			defer file.Close()
 			var late []time.Duration
 			for result, decode := new(vegeta.Result), vegeta.DecoderFor(file); decode(result) == nil; result = new(vegeta.Result) {
-				late = append(late, time.Duration(result.Timestamp.UnixNano())-time.Duration(result.Seq)*5*time.Millisecond)
+				late = append(late,
+					time.Duration(result.Timestamp.UnixNano())-time.Duration(result.Seq)*5*time.Millisecond)
 			}
 			slices.Sort(late)
 			return (late[len(late)*99/100] - late[0]).Seconds() * 1000
 		}
 	}
-	millis := medians(itself, p99("tensile run even.yaml --yes --out tensile-runs --target "+url, "tensile-runs/results.jsonl"),
+	millis := medians(itself,
+		p99("tensile run even.yaml --yes --out tensile-runs --target "+url, "tensile-runs/results.jsonl"),
 		p99("vegeta attack -targets targets.txt -rate 200 -duration 10s -output even.bin", "even.bin"))
-	row("Lateness at 200 calls a second, 99th percentile", words.Decimal(millis[0], 2)+" ms", "vegeta: "+words.Decimal(millis[1], 2)+" ms", ratio(millis[0]/millis[1])+" as late")
+	row("Lateness at 200 calls a second, 99th percentile", words.Decimal(millis[0], 2)+" ms",
+		"vegeta: "+words.Decimal(millis[1], 2)+" ms", ratio(millis[0]/millis[1])+" as late")
 }
 
 func serve() {
@@ -109,23 +137,28 @@ func serve() {
 			return rate
 		}
 	}
-	rates := medians(itself, under("tensile serve --service instant.yaml --listen ADDRESS --out $(mktemp -d -p .)"), under(nginx))
-	row("`serve` under wrk, recording on", words.Decimal(rates[0], 0)+" requests/s", "nginx `limit_req`: "+words.Decimal(rates[1], 0), ratio(rates[0]/rates[1]))
+	rates := medians(itself, under("tensile serve --service instant.yaml --listen ADDRESS --out $(mktemp -d -p .)"),
+		under(nginx))
+	row("`serve` under wrk, recording on", words.Decimal(rates[0], 0)+" requests/s",
+		"nginx `limit_req`: "+words.Decimal(rates[1], 0), ratio(rates[0]/rates[1]))
 }
 
 // report has to work the figures out from the results, as it does for a run that was killed.
 func report() {
-	write("million.yaml", "flows: [{workers: 64, steps: [{call: list-items, times: 890000, latency: {median: 200ms, p95: 1s}}]}]")
+	write("million.yaml",
+		"flows: [{workers: 64, steps: [{call: list-items, times: 890000, latency: {median: 200ms, p95: 1s}}]}]")
 	run("tensile run million.yaml --out million")
 	again := timed("tensile report million")[0]
 	check(os.Remove(filepath.Join(dir, "million/summary.json")))
-	u := timed("tensile report million", "sh -c 'vegeta report million/results.jsonl; vegeta plot million/results.jsonl > plot.html'")
+	u := timed("tensile report million",
+		"sh -c 'vegeta report million/results.jsonl; vegeta plot million/results.jsonl > plot.html'")
 	page, err := os.Stat(filepath.Join(dir, "million/report.html"))
 	check(err)
 	results := strings.Fields(run("wc -l million/results.jsonl").out)[0]
 	n, err := strconv.Atoi(results)
 	check(err)
-	row("`report` from "+words.Count(n, "result"), fmt.Sprintf("%s, page of %d kB", u[0], page.Size()>>10), "vegeta report and plot: "+u[1].String(), ratio(float64(u[1].wall)/float64(u[0].wall)))
+	row("`report` from "+words.Count(n, "result"), fmt.Sprintf("%s, page of %d kB", u[0], page.Size()>>10),
+		"vegeta report and plot: "+u[1].String(), ratio(float64(u[1].wall)/float64(u[0].wall)))
 	row("`report` of that run, with its saved summary", again.String(), "", "")
 }
 
@@ -147,24 +180,31 @@ func others() {
 	alone("`predict burst`", "tensile predict burst")
 	alone("`run burst`", "tensile run burst")
 	for _, n := range []int{10_000, 100_000} {
-		write("tune.yaml", "service: {limits: {platform: 200/min}}\nflows: [{workers: 8, client: fabric-cicd, steps: [{call: create-shortcut, times: %d}]}]", n)
+		write("tune.yaml",
+			"service: {limits: {platform: 200/min}}\nflows: [{workers: 8, client: fabric-cicd, steps: [{call: "+
+				"create-shortcut, times: %d}]}]", n)
 		u := timed("tensile tune tune.yaml")[0]
-		row("`tune`, "+words.Count(n, "call"), fmt.Sprintf("%s, %s cores busy", u, words.Decimal(u.cpu.Seconds()/u.wall.Seconds(), 1)), "", "")
+		row("`tune`, "+words.Count(n, "call"),
+			fmt.Sprintf("%s, %s cores busy", u, words.Decimal(u.cpu.Seconds()/u.wall.Seconds(), 1)), "", "")
 	}
 	for _, n := range []int{1_000_000, 10_000_000} {
 		generate("operations.csv", "end,kind,cu_seconds", n, func(r *rand.Rand, i int) string {
 			at := time.Date(2026, 3, 1, 0, 0, r.IntN(30*86400), 0, time.UTC)
-			return fmt.Sprintf("%s,%s,%.3f", at.Format(time.RFC3339), [...]string{"background", "interactive"}[min(i%5, 1)], math.Exp(3+1.5*r.NormFloat64()))
+			return fmt.Sprintf("%s,%s,%.3f",
+				at.Format(time.RFC3339), [...]string{"background", "interactive"}[min(i%5, 1)],
+				math.Exp(3+1.5*r.NormFloat64()))
 		})
 		alone("`size`, 30 days of "+words.Count(n, "operation"), "tensile size operations.csv")
 	}
 	for _, n := range []int{100_000, 1_000_000} {
 		generate("calls.csv", "time,identity,method,url,status,retry_after", n, func(r *rand.Rand, i int) string {
-			at, outcome := time.Date(2026, 10, 1, 0, 0, i/10, 0, time.UTC), "200,"
+			at := time.Date(2026, 10, 1, 0, 0, i/10, 0, time.UTC)
+			outcome := "200,"
 			if i%600 >= 500 {
 				outcome = fmt.Sprint("429,", 60-at.Second())
 			}
-			return fmt.Sprintf("%s,ci,GET,/v1/workspaces/%08x-0000-4000-8000-000000000000/%s,%s", at.Format(time.RFC3339), r.Uint32(), [...]string{"items", "folders"}[r.IntN(2)], outcome)
+			return fmt.Sprintf("%s,ci,GET,/v1/workspaces/%08x-0000-4000-8000-000000000000/%s,%s",
+				at.Format(time.RFC3339), r.Uint32(), [...]string{"items", "folders"}[r.IntN(2)], outcome)
 		})
 		alone("`explain`, "+words.Count(n, "call"), "tensile explain calls.csv")
 		alone("`import`, "+words.Count(n, "call"), "tensile import calls.csv")

@@ -28,16 +28,21 @@ func events() {
 	const n, layout = 1_000_000, "2006-01-02T15:04:05.0000000Z"
 	guid := func(i int) string { return fmt.Sprintf("%08x-0000-4000-8000-000000000000", i) }
 	generate("events.jsonl", "", n, func(r *rand.Rand, i int) string {
-		at, item := time.Date(2026, 3, 1, 0, 0, 30*r.IntN(30*2880), 0, time.UTC), r.IntN(500)
+		at := time.Date(2026, 3, 1, 0, 0, 30*r.IntN(30*2880), 0, time.UTC)
+		item := r.IntN(500)
 		kind, window := "Interactive", 5*time.Minute
 		if i%5 == 0 {
 			kind, window = "Background", 24*time.Hour
 		}
-		return fmt.Sprintf(event, guid(i), guid(n), guid(item), at.Format(layout), at.Add(window).Format(layout), item, math.Exp(10+1.5*r.NormFloat64()), kind)
+		return fmt.Sprintf(event, guid(i), guid(n), guid(item), at.Format(layout), at.Add(window).Format(layout), item,
+			math.Exp(10+1.5*r.NormFloat64()), kind)
 	})
-	write("sum.sql", "SELECT sum(data.capacityUnitMs) FROM read_ndjson('events.jsonl', columns = {data: 'STRUCT(capacityUnitMs DOUBLE)'});")
+	write("sum.sql",
+		"SELECT sum(data.capacityUnitMs) FROM read_ndjson('events.jsonl', columns = {data: "+
+			"'STRUCT(capacityUnitMs DOUBLE)'});")
 	u := timed("tensile size events.jsonl", "duckdb -f sum.sql")
-	row("`size`, 30 days of "+words.Count(n, "operation event"), u[0].String(), "DuckDB, only summing them: "+u[1].String(), ratio(float64(u[1].wall)/float64(u[0].wall)))
+	row("`size`, 30 days of "+words.Count(n, "operation event"), u[0].String(),
+		"DuckDB, only summing them: "+u[1].String(), ratio(float64(u[1].wall)/float64(u[0].wall)))
 	check(os.Remove(filepath.Join(dir, "events.jsonl")))
 }
 
@@ -48,12 +53,15 @@ func files() {
 		folder := fmt.Sprint("exports-", n)
 		check(os.Mkdir(filepath.Join(dir, folder), 0o700))
 		for file := range n {
-			generate(filepath.Join(folder, fmt.Sprint(file, ".csv")), "end,kind,cu_seconds", 2000, func(r *rand.Rand, _ int) string {
-				return fmt.Sprintf("%s,background,%d", time.Date(2026, 3, 1, 0, 0, r.IntN(86400), 0, time.UTC).Format(time.RFC3339), 1+file)
-			})
+			generate(filepath.Join(folder, fmt.Sprint(file, ".csv")), "end,kind,cu_seconds", 2000,
+				func(r *rand.Rand, _ int) string {
+					return fmt.Sprintf("%s,background,%d",
+						time.Date(2026, 3, 1, 0, 0, r.IntN(86400), 0, time.UTC).Format(time.RFC3339), 1+file)
+				})
 		}
 		lines = append(lines, "tensile size --headroom 0 "+folder)
 	}
 	u := timed(lines...)
-	row("`size`, 400 files of 2,000 operations", u[1].String(), "100 such files: "+u[0].String(), ratio(float64(u[1].wall)/float64(u[0].wall)))
+	row("`size`, 400 files of 2,000 operations", u[1].String(), "100 such files: "+u[0].String(),
+		ratio(float64(u[1].wall)/float64(u[0].wall)))
 }

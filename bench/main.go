@@ -42,7 +42,8 @@ func check(err error) {
 
 func command(line string) *exec.Cmd {
 	cmd := exec.Command("sh", "-c", "exec "+line)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "PATH="+dir+":/usr/sbin:"+os.Getenv("PATH"))
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "PATH="+dir+":/usr/sbin:"+os.Getenv("PATH"))
 	return cmd
 }
 
@@ -56,7 +57,12 @@ func run(line string) usage {
 		panic(fmt.Sprintf("%s: %v: %s", line, err, &complaints))
 	}
 	state := cmd.ProcessState
-	return usage{time.Since(began), state.UserTime() + state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss >> 10, string(out)}
+	return usage{
+		time.Since(began),
+		state.UserTime() + state.SystemTime(),
+		state.SysUsage().(*syscall.Rusage).Maxrss >> 10,
+		string(out),
+	}
 }
 
 // medians runs some measures in turn, so that each meets the same machine, and returns the median of each.
@@ -132,7 +138,8 @@ func main() {
 	defer os.RemoveAll(dir)
 	for _, build := range [][]string{{"build", "-o", dir, "."}, {"install", "github.com/tsenart/vegeta/v12@v12.13.0"}} {
 		cmd := exec.Command("go", build...)
-		cmd.Env, cmd.Stderr = append(os.Environ(), "GOBIN="+dir), os.Stderr
+		cmd.Env = append(os.Environ(), "GOBIN="+dir)
+		cmd.Stderr = os.Stderr
 		check(cmd.Run())
 	}
 	fmt.Print("| What | tensile | Beside | Ratio |\n|---|---|---|---|\n")

@@ -81,9 +81,12 @@ Exit codes: 0 done; 1 an expectation was missed; 2 bad usage or input; 3 could n
 		Example: `  tensile run burst                  # a first run, against the built-in simulator
   tensile plans burst > my.yaml      # a plan to start from
   tensile predict my.yaml`,
-		Version: describeVersion(), SilenceErrors: true, SilenceUsage: true,
+		Version:       describeVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
 	}
-	root.AddCommand(runCommand(), predictCommand(), tuneCommand(), sizeCommand(), explainCommand(), importCommand(), probeCommand(), serveCommand(), cleanupCommand(), reportCommand(), limitsCommand(), plansCommand())
+	root.AddCommand(runCommand(), predictCommand(), tuneCommand(), sizeCommand(), explainCommand(), importCommand(),
+		probeCommand(), serveCommand(), cleanupCommand(), reportCommand(), limitsCommand(), plansCommand())
 	return root
 }
 

@@ -21,7 +21,8 @@ func newFlagSet() *pflag.FlagSet { return pflag.NewFlagSet("", pflag.ContinueOnE
 // reportFlags say where a command's answer goes.
 func (s *shared) reportFlags() *pflag.FlagSet {
 	flags := newFlagSet()
-	flags.StringVar(&s.Out, "out", "", "write the run folder to `DIR` (default: a new one under "+trace.DefaultParent+")")
+	flags.StringVar(&s.Out, "out", "",
+		"write the run folder to `DIR` (default: a new one under "+trace.DefaultParent+")")
 	flags.BoolVar(&s.json, "json", false, "print summary.json, and nothing else, on stdout")
 	flags.BoolVar(&s.png, "png", s.png, "write each chart as PNG as well as SVG")
 	flags.StringVar(&s.junit, "junit", "", "write a JUnit report to `FILE`, with one case for each expectation")
@@ -53,11 +54,14 @@ func conventionFlags(c *table.Conventions) *pflag.FlagSet {
 		return err
 	}
 	flags := newFlagSet()
-	flags.Var(typed(&c.Dates, ""), "dates", "the `order` of a date such as 3/2/2026, where no other date tells: dmy, mdy or ymd")
-	flags.Var(typed(&c.Decimal, ""), "decimal", "the decimal `mark` of a figure such as 1,200, where no other figure tells: point or comma")
+	flags.Var(typed(&c.Dates, ""), "dates",
+		"the `order` of a date such as 3/2/2026, where no other date tells: dmy, mdy or ymd")
+	flags.Var(typed(&c.Decimal, ""), "decimal",
+		"the decimal `mark` of a figure such as 1,200, where no other figure tells: point or comma")
 	flags.Func("zone", "the `zone` of times that state none, as in Europe/Berlin", setZone)
 	flags.Func("utc-offset", "the fixed offset from UTC, in `hours`, of times that state no zone", setZone)
-	flags.Var(typed(&c.Overlap, ""), "overlap", "how to `count` rows that two files have alike, where the files do not tell: once or add")
+	flags.Var(typed(&c.Overlap, ""), "overlap",
+		"how to `count` rows that two files have alike, where the files do not tell: once or add")
 	flags.BoolVar(&c.SkipUnread, "skip-unread", false, "answer from a recording without the calls that cannot be read")
 	return flags
 }
@@ -66,11 +70,15 @@ func conventionFlags(c *table.Conventions) *pflag.FlagSet {
 func targetFlags(o *target.Options, boundsDefault string) *pflag.FlagSet {
 	flags := authFlag(&o.Auth, "`how` identities sign in that the plan does not describe")
 	flags.StringVar(&o.Target, "target", target.Simulator, "`where` to send the traffic: simulator, fabric or a URL")
-	flags.StringVar(&o.Actual, "actual", "", "give the service block of `FILE` to the embedded simulator, and not to the model")
-	flags.BoolVar(&o.RealTime, "realtime", false, "run the embedded simulator on the wall clock, with calls side by side")
+	flags.StringVar(&o.Actual, "actual", "",
+		"give the service block of `FILE` to the embedded simulator, and not to the model")
+	flags.BoolVar(&o.RealTime, "realtime", false,
+		"run the embedded simulator on the wall clock, with calls side by side")
 	flags.Var(positive(&o.MaxCalls), "max-calls", "stop a live run at `N` calls (default: "+boundsDefault+")")
-	flags.Var(positive(&o.MaxDuration), "max-duration", "stop a live run after this `time` (default: "+boundsDefault+")")
-	flags.Var(positive(&o.MaxCUSeconds), "max-cu-seconds", "stop a live run before its steps' costs pass `N` CU-seconds")
+	flags.Var(positive(&o.MaxDuration), "max-duration",
+		"stop a live run after this `time` (default: "+boundsDefault+")")
+	flags.Var(positive(&o.MaxCUSeconds), "max-cu-seconds",
+		"stop a live run before its steps' costs pass `N` CU-seconds")
 	return flags
 }
 

@@ -17,7 +17,8 @@ func plansCommand() *cobra.Command {
 		Example: `  tensile plans
   tensile plans nightly > my.yaml
   tensile plans --schema > plan.schema.json`,
-		Args: takes(0, 1, ""), ValidArgsFunction: cobra.FixedCompletions(plans.ExampleNames(), cobra.ShellCompDirectiveNoFileComp),
+		Args:              takes(0, 1, ""),
+		ValidArgsFunction: cobra.FixedCompletions(plans.ExampleNames(), cobra.ShellCompDirectiveNoFileComp),
 		RunE: func(_ *cobra.Command, args []string) error {
 			switch {
 			case schema:
@@ -29,7 +30,8 @@ func plansCommand() *cobra.Command {
 			}
 			example, ok := plans.Example(args[0])
 			if !ok {
-				return input.Errorf("there is no example %s; %s", words.Quote(args[0]), words.Suggest(args[0], plans.ExampleNames()))
+				return input.Errorf("there is no example %s; %s",
+					words.Quote(args[0]), words.Suggest(args[0], plans.ExampleNames()))
 			}
 			return show(string(example.Text))
 		},

@@ -20,8 +20,10 @@ func predictCommand() *cobra.Command {
 	}
 	cmd.ValidArgsFunction = completePlans
 	cmd.Flags().AddFlagSet(planFlags(&s.Setup))
-	cmd.Flags().IntVar(&options.Runs, "runs", 1, "predict `N` times with other seeds and window phases, and give the range")
-	cmd.Flags().StringVar(&options.Sweep, "sweep", "", "predict once for each value of a plan variable, as `name=a,b,c`")
+	cmd.Flags().IntVar(&options.Runs, "runs", 1,
+		"predict `N` times with other seeds and window phases, and give the range")
+	cmd.Flags().StringVar(&options.Sweep, "sweep", "",
+		"predict once for each value of a plan variable, as `name=a,b,c`")
 	return s.reporting(cmd, func(cmd *cobra.Command, args []string) (study.Result, error) {
 		return run.Predict(cmd.Context(), args[0], s.Setup, options)
 	})

@@ -21,7 +21,8 @@ func probeCommand() *cobra.Command {
 		Args: takes(1, 1, "an operation, such as list-folders"),
 	}
 	cmd.Flags().AddFlagSet(serviceFlags(&s.Setup))
-	cmd.Flags().AddFlagSet(targetFlags(&options.Options, fmt.Sprintf("%s calls, %s", words.Number(explain.ProbeCalls), words.Duration(explain.ProbeDuration))))
+	cmd.Flags().AddFlagSet(targetFlags(&options.Options,
+		fmt.Sprintf("%s calls, %s", words.Number(explain.ProbeCalls), words.Duration(explain.ProbeDuration))))
 	goLive(cmd, &options.Options, true)
 	cmd.Flags().StringArrayVar(&options.With, "with", nil, "give a path or query parameter, as `name=value`")
 	cmd.Flags().StringVar(&options.Body, "body", "", "send the JSON in `FILE` with each call")

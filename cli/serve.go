@@ -32,8 +32,10 @@ func serveCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
 	flags.StringVar(&options.Listen, "listen", "127.0.0.1:0", "the `address` to listen at; port 0 takes a free one")
-	flags.BoolVar(&options.TLS, "tls", false, "speak HTTPS too, with an authority made for this run, and answer as a proxy for the hosts")
-	flags.StringSliceVar(&options.Hosts, "host", []string{fabric.Host, fabric.PowerBIHost}, "the `names` to stand in for")
+	flags.BoolVar(&options.TLS, "tls", false,
+		"speak HTTPS too, with an authority made for this run, and answer as a proxy for the hosts")
+	flags.StringSliceVar(&options.Hosts, "host", []string{fabric.Host, fabric.PowerBIHost},
+		"the `names` to stand in for")
 	flags.Var(typed(&options.Speed, "1"), "speed", "make every window and duration `N` times shorter")
 	flags.Var(typed(&options.Tenant.Workspaces, "10"), "workspaces", "seed the tenant with `N` workspaces")
 	flags.Var(typed(&options.Tenant.Items, "10"), "items", "seed each of those with `N` items")
@@ -46,7 +48,8 @@ func serveCommand() *cobra.Command {
 		if s.json {
 			out = os.Stderr
 		}
-		options.IsCommand, options.Until = len(command) > 0, func(at serve.Address) error {
+		options.IsCommand = len(command) > 0
+		options.Until = func(at serve.Address) error {
 			if len(command) > 0 {
 				return runClient(cmd.Context(), command, at, out)
 			}
@@ -64,8 +67,12 @@ func serveCommand() *cobra.Command {
 func runClient(ctx context.Context, command []string, at serve.Address, out *os.File) error {
 	const grace = 10 * time.Second
 	client := exec.CommandContext(ctx, command[0], command[1:]...)
-	client.Stdin, client.Stdout, client.Stderr, client.Env = os.Stdin, out, os.Stderr, append(os.Environ(), at.Environment()...)
-	client.Cancel, client.WaitDelay = func() error { return client.Process.Signal(os.Interrupt) }, grace
+	client.Stdin = os.Stdin
+	client.Stdout = out
+	client.Stderr = os.Stderr
+	client.Env = append(os.Environ(), at.Environment()...)
+	client.Cancel = func() error { return client.Process.Signal(os.Interrupt) }
+	client.WaitDelay = grace
 	if err := client.Start(); err != nil {
 		return input.Errorf("cannot start the command: %v", err)
 	}

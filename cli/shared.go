@@ -28,7 +28,10 @@ type shared struct {
 }
 
 // reporting gives cmd the flags of a report, and runs the study that it presents.
-func (s *shared) reporting(cmd *cobra.Command, do func(cmd *cobra.Command, args []string) (study.Result, error)) *cobra.Command {
+func (s *shared) reporting(
+	cmd *cobra.Command,
+	do func(cmd *cobra.Command, args []string) (study.Result, error),
+) *cobra.Command {
 	cmd.Flags().AddFlagSet(s.reportFlags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := s.checkOutputs(cmd, args); err != nil {
@@ -39,10 +42,12 @@ func (s *shared) reporting(cmd *cobra.Command, do func(cmd *cobra.Command, args 
 			s.Progress = bar.show
 		}
 		result, err := do(cmd, args)
-		if bar.clear(); result.Summary == nil {
+		bar.clear()
+		if result.Summary == nil {
 			return err
 		}
-		if err = cmp.Or(err, s.present(result)); err == nil && !result.Summary.Heading().Expectations.Met() {
+		err = cmp.Or(err, s.present(result))
+		if err == nil && !result.Summary.Heading().Expectations.Met() {
 			return errMissed
 		}
 		return err
@@ -145,8 +150,10 @@ func (p *progress) show(done, total int) {
 	}
 	if p.bar == nil || total != p.total {
 		p.clear()
-		p.total, p.bar = total, progressbar.NewOptions(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowCount(),
-			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionSetPredictTime(false))
+		p.total = total
+		p.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowCount(),
+			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0),
+			progressbar.OptionSetPredictTime(false))
 	}
 	_ = p.bar.Set(done) // a bar that cannot be drawn is no reason to stop
 }

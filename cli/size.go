@@ -30,20 +30,28 @@ func sizeCommand() *cobra.Command {
 	cmd.Flags().AddFlagSet(planFlags(&s.Setup))
 	flags := cmd.Flags()
 	options.Headroom = 0.2
-	flags.Func("headroom", "size for this `percentage` more than the load (default 20%)", func(text string) error { return parseHeadroom(text, &options.Headroom) })
-	flags.Var(positive(&options.Every), "every", "the load recurs after this `time` (default: its span, in whole days)")
+	flags.Func("headroom", "size for this `percentage` more than the load (default 20%)",
+		func(text string) error { return parseHeadroom(text, &options.Headroom) })
+	flags.Var(positive(&options.Every), "every", "the load recurs after this `time` (default: its span, "+
+		"in whole days)")
 	flags.BoolVar(&options.Once, "once", false, "play the load a single time, from empty")
-	flags.Func("at", "plans start at this `HH:MM` on the exports' clock (default: at their busiest moment)", func(text string) error {
-		t, err := time.Parse("15:04", text)
-		if options.At = new(time.Duration(t.Hour())*time.Hour + time.Duration(t.Minute())*time.Minute); err != nil {
-			return errors.New("write a time of day, such as 02:30")
-		}
-		return nil
-	})
-	flags.Var(typed(&options.Price, fmt.Sprint(pricing.ListPrice)), "price", "the pay-as-you-go price of a CU-hour in your region, in `dollars`")
-	flags.Var(typed(&options.Delays, ""), "delayed-at-most", "allow this much `delay`: a time, or a count or percentage of interactive operations")
-	flags.StringVar(&options.Exports.Capacity, "capacity", "", "size the capacity of this `name` or id, or all of them together")
-	flags.Var(typed(&options.Exports.Kind, ""), "kind", "the `kind` of operations that show none: interactive or background")
+	flags.Func("at", "plans start at this `HH:MM` on the exports' clock (default: at their busiest moment)",
+		func(text string) error {
+			t, err := time.Parse("15:04", text)
+			options.At = new(time.Duration(t.Hour())*time.Hour + time.Duration(t.Minute())*time.Minute)
+			if err != nil {
+				return errors.New("write a time of day, such as 02:30")
+			}
+			return nil
+		})
+	flags.Var(typed(&options.Price, fmt.Sprint(pricing.ListPrice)), "price",
+		"the pay-as-you-go price of a CU-hour in your region, in `dollars`")
+	flags.Var(typed(&options.Delays, ""), "delayed-at-most",
+		"allow this much `delay`: a time, or a count or percentage of interactive operations")
+	flags.StringVar(&options.Exports.Capacity, "capacity", "",
+		"size the capacity of this `name` or id, or all of them together")
+	flags.Var(typed(&options.Exports.Kind, ""), "kind",
+		"the `kind` of operations that show none: interactive or background")
 
 	return s.reporting(cmd, func(cmd *cobra.Command, args []string) (study.Result, error) {
 		return size.Size(cmd.Context(), args, s.Setup, options)

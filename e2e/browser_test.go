@@ -38,7 +38,8 @@ const inspection = `(() => {
 // reports makes one of each kind, and returns their folders.
 func reports(t *testing.T) (dirs []string) {
 	dir := t.TempDir()
-	plan := testkit.File(t, "plan.yaml", `{name: $name, vars: {calls: 30}, service: {limits: {platform: 10/min}, capacity: F2},
+	plan := testkit.File(t, "plan.yaml",
+		`{name: $name, vars: {calls: 30}, service: {limits: {platform: 10/min}, capacity: F2},
 flows: [{name: $name, identity: $name, steps: [{call: list-items, times: $calls, cu_seconds: 400, kind: interactive}]}]}`)
 	set := "--set=name=" + hostile
 	for _, args := range [][]string{
@@ -62,35 +63,49 @@ func TestEachKindOfReportInABrowser(t *testing.T) {
 	chromium, err := exec.LookPath("chromium")
 	testkit.Needs(t, err)
 	// With no name to resolve, the browser reaches nothing but the files.
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(chromium), chromedp.NoSandbox, chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"))
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(chromium), chromedp.NoSandbox,
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"))
 	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	defer stop()
 	ctx, closeTab := chromedp.NewContext(ctx)
 	defer closeTab()
-	requests, complaints := chromedp.Events(ctx, network.RequestWillBeSent), chromedp.Events(ctx, log.EntryAdded)
+	requests := chromedp.Events(ctx, network.RequestWillBeSent)
+	complaints := chromedp.Events(ctx, log.EntryAdded)
 	for _, dir := range reports(t) {
 		for _, view := range []struct {
 			media         string
 			width, height int64
 		}{{"screen", 375, 667}, {"screen", 1280, 800}, {"print", 700, 1000}} {
-			_, err := chromedp.Call(ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Media: view.media})
-			testkit.Check(t, cmp.Or(err, chromedp.Do(ctx, chromedp.EmulateViewport(view.width, view.height), chromedp.Navigate("file://"+filepath.Join(dir, "report.html")))))
-			if faults, err := chromedp.Run(ctx, chromedp.Evaluate[[]string](inspection)); err != nil || len(faults) > 0 {
+			_, err := chromedp.Call(ctx, emulation.SetEmulatedMedia,
+				emulation.SetEmulatedMediaParams{Media: view.media})
+			testkit.Check(t,
+				cmp.Or(err,
+					chromedp.Do(ctx, chromedp.EmulateViewport(view.width, view.height),
+						chromedp.Navigate("file://"+filepath.Join(dir, "report.html")))))
+			if faults, err := chromedp.Run(
+				ctx,
+				chromedp.Evaluate[[]string](inspection),
+			); err != nil ||
+				len(faults) > 0 {
 				t.Errorf("%s, %v: %q, %v", filepath.Base(dir), view, faults, err)
 			}
 		}
 	}
 	// A last page makes one request that fails. It must be the first request and the first complaint.
-	testkit.Check(t, chromedp.Do(ctx, chromedp.Navigate("file://"+testkit.File(t, "report.html", `<img src="control.png">`))))
+	testkit.Check(t,
+		chromedp.Do(ctx, chromedp.Navigate("file://"+testkit.File(t, "report.html", `<img src="control.png">`))))
 	for request, err := range requests {
-		if testkit.Check(t, err); strings.HasSuffix(request.Request.URL, "/control.png") {
+		testkit.Check(t, err)
+		if strings.HasSuffix(request.Request.URL, "/control.png") {
 			break
-		} else if url := request.Request.URL; !strings.HasPrefix(url, "data:") && !strings.HasSuffix(url, "/report.html") {
+		} else if url := request.Request.URL; !strings.HasPrefix(url, "data:") && !strings.HasSuffix(url,
+			"/report.html") {
 			t.Errorf("a page asked for %s", url)
 		}
 	}
 	for complaint, err := range complaints {
-		if testkit.Check(t, err); strings.HasSuffix(complaint.Entry.URL, "/control.png") {
+		testkit.Check(t, err)
+		if strings.HasSuffix(complaint.Entry.URL, "/control.png") {
 			break
 		}
 		t.Errorf("the console says: %s", complaint.Entry.Text)

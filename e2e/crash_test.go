@@ -72,7 +72,8 @@ func newRig(t *testing.T, plan string) *rig {
 	t.Cleanup(server.Close)
 	r.url, r.before = server.URL, r.tenant()
 	r.write("plan.yaml", strings.ReplaceAll(plan, "WORKSPACE", tenant.FirstWorkspace))
-	r.write("az", "#!/bin/sh\necho '{\"accessToken\": \""+token("person", time.Hour, 0)+"\", \"expires_on\": 4102444800}'")
+	r.write("az",
+		"#!/bin/sh\necho '{\"accessToken\": \""+token("person", time.Hour, 0)+"\", \"expires_on\": 4102444800}'")
 	return r
 }
 
@@ -122,9 +123,13 @@ const runLine = "exec tensile run plan.yaml --target fabric --auth azure-cli --a
 
 // shell runs a line as a pipeline does, but against the rig, and returns its exit code: -1 if it was killed.
 func (r *rig) shell(line string) int {
-	command := exec.Command("bash", "-e", "-c", strings.ReplaceAll(line, "--target fabric", "--allow sign-in --target "+r.url))
-	command.Dir, command.Stdout, command.Stderr = r.dir, r, r
-	command.Env = append(os.Environ(), "PATH="+r.dir+":"+os.Getenv("PATH"), "GITHUB_STEP_SUMMARY=step.md", "GORACE=atexit_sleep_ms=0")
+	command := exec.Command("bash", "-e", "-c",
+		strings.ReplaceAll(line, "--target fabric", "--allow sign-in --target "+r.url))
+	command.Dir = r.dir
+	command.Stdout = r
+	command.Stderr = r
+	command.Env = append(os.Environ(), "PATH="+r.dir+":"+os.Getenv("PATH"), "GITHUB_STEP_SUMMARY=step.md",
+		"GORACE=atexit_sleep_ms=0")
 	r.mu.Lock()
 	r.output.Reset()
 	r.running = command
@@ -151,7 +156,8 @@ func (r *rig) tenant() string {
 	var all strings.Builder
 	workspace := "/v1/workspaces/" + tenant.FirstWorkspace
 	for _, path := range []string{"/v1/workspaces", workspace + "/folders", workspace + "/items", workspace + "/recoverableItems"} {
-		request, response := httptest.NewRequest(http.MethodGet, path, nil), httptest.NewRecorder()
+		request := httptest.NewRequest(http.MethodGet, path, nil)
+		response := httptest.NewRecorder()
 		request.Header.Set("Authorization", "Bearer inspector")
 		r.simulator.ServeHTTP(response, request)
 		all.WriteString(response.Body.String())
@@ -192,7 +198,10 @@ func TestRunKilledAtAnyRequestIsCleanedUp(t *testing.T) {
 				r.killAt(at, isCarriedOut)
 				r.exits(-1, runLine)
 				// Cleanup comes a day later, and so need not wait for a lost request to show.
-				r.exits(0, `sed -i.old 's/"shows_by":"[^"]*"/"shows_by":"2020-01-01T00:00:00Z"/' load/created.jsonl; tensile cleanup load`)
+				r.exits(
+					0,
+					`sed -i.old 's/"shows_by":"[^"]*"/"shows_by":"2020-01-01T00:00:00Z"/' load/created.jsonl; tensile cleanup load`,
+				)
 				r.isAsItWas()
 				r.exits(0, "tensile cleanup load", "left nothing to delete")
 			})
@@ -239,7 +248,8 @@ func TestReportComesBeforeCleanupAndCtrlCTwiceLeavesTheRest(t *testing.T) {
 		if request.Method != http.MethodDelete {
 			return false
 		}
-		if report, _ := os.ReadFile(filepath.Join(r.dir, "load/report.html")); !bytes.Contains(report, []byte("yet to be deleted")) {
+		if report, _ := os.ReadFile(filepath.Join(r.dir, "load/report.html")); !bytes.Contains(report,
+			[]byte("yet to be deleted")) {
 			t.Error("cleanup has begun with no report that tells of it")
 		}
 		w.Header().Set("Retry-After", "3600")
@@ -252,7 +262,8 @@ func TestReportComesBeforeCleanupAndCtrlCTwiceLeavesTheRest(t *testing.T) {
 		}()
 		return true
 	}
-	r.exits(130, runLine, "Finished in", "2 things that the run created could not be deleted: /v1/workspaces/.* `tensile cleanup load` tries again")
+	r.exits(130, runLine, "Finished in",
+		"2 things that the run created could not be deleted: /v1/workspaces/.* `tensile cleanup load` tries again")
 	r.intercept = nil
 	r.exits(0, "tensile cleanup load", "Deleted 2 things")
 	r.isAsItWas()
@@ -272,14 +283,18 @@ func TestAnotherPrincipalsNotFoundLeavesThingsListed(t *testing.T) {
 		http.Error(w, `{"errorCode": "WorkspaceNotFound"}`, http.StatusNotFound)
 		return true
 	}
-	r.exits(3, "FABRIC_TOKEN="+token("other", time.Hour, 0)+" tensile cleanup load --auth token", "not to the principal that created it")
+	r.exits(3, "FABRIC_TOKEN="+token("other", time.Hour, 0)+" tensile cleanup load --auth token",
+		"not to the principal that created it")
 	r.intercept = nil
 	r.exits(0, "tensile cleanup load", "Deleted 2 things")
 	r.isAsItWas()
 }
 
 func TestItemsInTheRecycleBinAreReported(t *testing.T) {
-	r := newRig(t, `flows: [{client: {poll: 1ms}, steps: [{call: create-notebook, with: {workspaceId: WORKSPACE}, body: {displayName: n}}]}]`)
+	r := newRig(
+		t,
+		`flows: [{client: {poll: 1ms}, steps: [{call: create-notebook, with: {workspaceId: WORKSPACE}, body: {displayName: n}}]}]`,
+	)
 	r.intercept = func(_ int, w http.ResponseWriter, request *http.Request) bool {
 		if request.URL.Query().Has("hardDelete") {
 			w.WriteHeader(http.StatusForbidden)
@@ -305,7 +320,8 @@ func TestWhatCannotBeUndoneIsSaidBeforeAndListedAfter(t *testing.T) {
 func TestTokenThatWillNotLastIsToldOfBeforeAnythingIsSent(t *testing.T) {
 	r := newRig(t, strings.Replace(holder, "1m", "23m", 1))
 	line := strings.Replace(runLine, "azure-cli", "token", 1)
-	r.exits(3, "FABRIC_TOKEN="+token("person", 28*time.Second, 0)+" "+line, `expires in \d+s, before the run is expected to end, and cannot be renewed`)
+	r.exits(3, "FABRIC_TOKEN="+token("person", 28*time.Second, 0)+" "+line,
+		`expires in \d+s, before the run is expected to end, and cannot be renewed`)
 	if r.requests > 0 {
 		t.Errorf("it sent %d requests, which it would have no time to undo", r.requests)
 	}
@@ -338,7 +354,8 @@ func TestPipelineSnippetsCleanUpAfterACrash(t *testing.T) {
 				}
 			}
 			if !hasFailed || plan == holder && r.requests != 5 {
-				t.Errorf("failed is %t after %d requests, want a crash at the third and two deletions", hasFailed, r.requests)
+				t.Errorf("failed is %t after %d requests, want a crash at the third and two deletions",
+					hasFailed, r.requests)
 			}
 			r.isAsItWas()
 		}

@@ -48,12 +48,14 @@ func TestCommandsInDocs(t *testing.T) {
 			}
 			for line := range strings.SplitSeq(strings.ReplaceAll(block[2], "go run .", "tensile"), "\n") {
 				if block[1] == "sh" && strings.HasPrefix(line, "tensile ") {
-					fmt.Fprintf(&commands, "exits %s sh -c '%s'\n", cmp.Or(exitPattern.FindStringSubmatch(line)[1], "0"), strings.ReplaceAll(line, "'", "''"))
+					fmt.Fprintf(&commands, "exits %s sh -c '%s'\n",
+						cmp.Or(exitPattern.FindStringSubmatch(line)[1], "0"), strings.ReplaceAll(line, "'", "''"))
 				}
 			}
 		}
 		if commands.Len() > 0 {
-			scripts = append(scripts, testkit.File(t, filepath.Base(page)+".txtar", "[windows] skip\n"+commands.String()+files.String()))
+			scripts = append(scripts,
+				testkit.File(t, filepath.Base(page)+".txtar", "[windows] skip\n"+commands.String()+files.String()))
 		}
 	}
 	runScripts(t, testscript.Params{Files: scripts})
@@ -71,11 +73,13 @@ func TestLinksInDocs(t *testing.T) {
 
 func TestReferenceHasEveryKeyOfAPlan(t *testing.T) {
 	schema, err := study.JSON(plans.Schema())
-	if testkit.Check(t, err); string(schema) != read(t, "../docs/plan.schema.json") {
+	testkit.Check(t, err)
+	if string(schema) != read(t, "../docs/plan.schema.json") {
 		t.Error("the schema is out of date; run: go run . plans --schema > docs/plan.schema.json")
 	}
 	reference := read(t, "../docs/plans.md") + read(t, "../docs/clients.md")
-	for _, key := range regexp.MustCompile(`"(\w+)": \{\s+(?:"[^"]+": [^{}]+)?"description"`).FindAllStringSubmatch(string(schema), -1) {
+	for _, key := range regexp.MustCompile(`"(\w+)": \{\s+(?:"[^"]+": [^{}]+)?"description"`).FindAllStringSubmatch(string(schema),
+		-1) {
 		if !regexp.MustCompile("[`{ ]"+key[1]+"[`:,}]").MatchString(reference) && key[1] != "variable" {
 			t.Errorf("the reference lacks the key %s", key[1])
 		}

@@ -57,15 +57,22 @@ func (s *stage) serveLogin(w http.ResponseWriter, r *http.Request) {
 	defer s.mu.Unlock()
 	switch life := time.Hour; {
 	case strings.HasSuffix(r.URL.Path, "openid-configuration"):
-		fmt.Fprintf(w, `{"token_endpoint":"%s/oauth2/v2.0/token","authorization_endpoint":"%[1]s/oauth2/v2.0/authorize","issuer":"%[1]s/v2.0"}`, base)
+		fmt.Fprintf(
+			w,
+			`{"token_endpoint":"%s/oauth2/v2.0/token","authorization_endpoint":"%[1]s/oauth2/v2.0/authorize","issuer":"%[1]s/v2.0"}`,
+			base,
+		)
 	case r.FormValue("client_secret") != "right-"+canary && r.FormValue("client_assertion") == "":
 		w.WriteHeader(http.StatusUnauthorized)
-		fmt.Fprintf(w, `{"error":"invalid_client","error_description":"AADSTS7000215: Invalid client secret %s"}`, r.FormValue("client_secret"))
+		fmt.Fprintf(w, `{"error":"invalid_client","error_description":"AADSTS7000215: Invalid client secret %s"}`,
+			r.FormValue("client_secret"))
 	default:
-		if s.issued++; client == "brief" {
+		s.issued++
+		if client == "brief" {
 			life = 6 * time.Second
 		}
-		fmt.Fprintf(w, `{"token_type":"Bearer","expires_in":%d,"access_token":%q}`, life/time.Second, token(client, life, s.issued))
+		fmt.Fprintf(w, `{"token_type":"Bearer","expires_in":%d,"access_token":%q}`,
+			life/time.Second, token(client, life, s.issued))
 	}
 }
 
@@ -84,7 +91,8 @@ func (s *stage) serveFabric(w http.ResponseWriter, r *http.Request) {
 	case "circle":
 		fmt.Fprintf(w, `{"value":[{}],"continuationToken":"again","continuationUri":%q}`, s.stranger.URL)
 	case "paged":
-		fmt.Fprintf(w, `{"value":[{}],"continuationToken":%q}`, map[bool]string{false: canary}[r.URL.Query().Has("continuationToken")])
+		fmt.Fprintf(w, `{"value":[{}],"continuationToken":%q}`,
+			map[bool]string{false: canary}[r.URL.Query().Has("continuationToken")])
 	case "echo":
 		w.Header().Set("RequestId", authorization[len(authorization)-20:])
 		w.WriteHeader(http.StatusForbidden)
@@ -111,16 +119,28 @@ func (s *stage) serveFabric(w http.ResponseWriter, r *http.Request) {
 }
 
 func setStage(env *testscript.Env) error {
-	s := &stage{simulator: simulator.New(simulator.Options{Tenant: tenant.Seed{Workspaces: 1, Items: 1}, Speed: 50, Service: model.Service{Latency: model.Fixed(time.Duration(0))}})}
-	s.fabric, s.login = httptest.NewTLSServer(http.HandlerFunc(s.serveFabric)), httptest.NewTLSServer(http.HandlerFunc(s.serveLogin))
-	s.stranger = httptest.NewTLSServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { s.note("stranger") }))
+	s := &stage{simulator: simulator.New(simulator.Options{
+		Tenant:  tenant.Seed{Workspaces: 1, Items: 1},
+		Speed:   50,
+		Service: model.Service{Latency: model.Fixed(time.Duration(0))},
+	})}
+	s.fabric = httptest.NewTLSServer(http.HandlerFunc(s.serveFabric))
+	s.login = httptest.NewTLSServer(http.HandlerFunc(s.serveLogin))
+	s.stranger = httptest.NewTLSServer(
+		http.HandlerFunc(func(http.ResponseWriter, *http.Request) { s.note("stranger") }),
+	)
 	for _, server := range []*httptest.Server{s.fabric, s.login, s.stranger} {
 		env.Defer(server.Close)
 	}
 	env.Values[stageKey{}] = s
 	for name, value := range map[string]string{
-		"FABRIC": s.fabric.URL, "AZURE_AUTHORITY_HOST": s.login.URL, "SECRET": "right-" + canary, "WRONG": "wrong-" + canary,
-		"FABRIC_TOKEN": token("person", time.Hour, 0), "WORKSPACE": tenant.FirstWorkspace, "PATH": filepath.Join(env.WorkDir, "bin") + string(os.PathListSeparator) + env.Getenv("PATH"),
+		"FABRIC":               s.fabric.URL,
+		"AZURE_AUTHORITY_HOST": s.login.URL,
+		"SECRET":               "right-" + canary,
+		"WRONG":                "wrong-" + canary,
+		"FABRIC_TOKEN":         token("person", time.Hour, 0),
+		"WORKSPACE":            tenant.FirstWorkspace,
+		"PATH":                 filepath.Join(env.WorkDir, "bin") + string(os.PathListSeparator) + env.Getenv("PATH"),
 	} {
 		env.Setenv(name, value)
 	}
@@ -128,7 +148,8 @@ func setStage(env *testscript.Env) error {
 	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.fabric.Certificate().Raw})
 	key, err := x509.MarshalPKCS8PrivateKey(s.fabric.TLS.Certificates[0].PrivateKey)
 	return errors.Join(err, os.WriteFile(filepath.Join(env.WorkDir, "ca.pem"), certificate, 0o600),
-		os.WriteFile(filepath.Join(env.WorkDir, "principal.pem"), append(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), certificate...), 0o600))
+		os.WriteFile(filepath.Join(env.WorkDir, "principal.pem"),
+			append(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), certificate...), 0o600))
 }
 
 type stageKey struct{}
@@ -145,12 +166,13 @@ func seen(ts *testscript.TestScript, _ bool, _ []string) {
 // leakless checks the last command's output and every run folder for a secret or a token.
 func leakless(ts *testscript.TestScript, _ bool, _ []string) {
 	texts := map[string]string{"stdout": ts.ReadFile("stdout"), "stderr": ts.ReadFile("stderr")}
-	_ = filepath.WalkDir(ts.MkAbs("runs"), func(path string, entry fs.DirEntry, err error) error { // there may be no folder yet
-		if err == nil && !entry.IsDir() {
-			texts[path] = ts.ReadFile(path)
-		}
-		return nil
-	})
+	_ = filepath.WalkDir(ts.MkAbs("runs"),
+		func(path string, entry fs.DirEntry, err error) error { // there may be no folder yet
+			if err == nil && !entry.IsDir() {
+				texts[path] = ts.ReadFile(path)
+			}
+			return nil
+		})
 	for name, text := range texts {
 		if strings.Contains(text, canary) || strings.Contains(text, "eyJhbGciOiJub25lIn0") {
 			ts.Fatalf("%s holds a secret or a token", name)

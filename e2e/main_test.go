@@ -41,8 +41,14 @@ func TestSharedScripts(t *testing.T) {
 
 func runScripts(t *testing.T, params testscript.Params) {
 	params.Cmds = map[string]func(*testscript.TestScript, bool, []string){
-		"exits": exits, "json": hasFields, "await": await, "vegeta": vegetaReport, "seen": seen, "leakless": leakless, "needs": needs,
-		"utf8": isUTF8,
+		"exits":    exits,
+		"json":     hasFields,
+		"await":    await,
+		"vegeta":   vegetaReport,
+		"seen":     seen,
+		"leakless": leakless,
+		"needs":    needs,
+		"utf8":     isUTF8,
 	}
 	setup := params.Setup
 	params.Setup = func(env *testscript.Env) error {
@@ -62,7 +68,8 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		code, err = exit.ExitCode(), nil
 	}
-	if ts.Check(err); strconv.Itoa(code) != args[0] {
+	ts.Check(err)
+	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
 	}
 }
@@ -98,7 +105,8 @@ func hasFields(ts *testscript.TestScript, _ bool, args []string) {
 		at := strings.LastIndexByte(check, '=')
 		got, want := gjson.Get(text, check[:at]), check[at+1:]
 		low, high, isRange := strings.Cut(want, "..")
-		inRange := isRange && got.Type == gjson.Number && got.Num >= gjson.Parse(low).Num && got.Num <= gjson.Parse(high).Num
+		inRange := isRange && got.Type == gjson.Number && got.Num >= gjson.Parse(low).Num &&
+			got.Num <= gjson.Parse(high).Num
 		if !inRange && got.Raw != want && (got.Type != gjson.String || got.Str != want) {
 			ts.Fatalf("%s is %s, want %s", check[:at], got.Raw, want)
 		}

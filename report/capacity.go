@@ -13,7 +13,11 @@ import (
 )
 
 // stageColours shade the stages of throttling.
-var stageColours = [...]color.NRGBA{capacity.Delaying: chart.Yellow, capacity.RejectingInteractive: chart.Orange, capacity.RejectingAll: chart.Vermillion}
+var stageColours = [...]color.NRGBA{
+	capacity.Delaying:             chart.Yellow,
+	capacity.RejectingInteractive: chart.Orange,
+	capacity.RejectingAll:         chart.Vermillion,
+}
 
 var horizonNames = [...]string{"10 minutes", "60 minutes", "24 hours"}
 
@@ -39,7 +43,8 @@ func (p *Page) addCapacity(name string, t analysis.CapacityTrack, axis chart.Axi
 	for i, r := range t.Points {
 		box := chart.Box{Left: float64(i) * width, Right: float64(i+1) * width, Top: float64(r.Background)}
 		background = append(background, box)
-		if box.Bottom, box.Top = box.Top, float64(r.Used); box.Top > box.Bottom {
+		box.Bottom, box.Top = box.Top, float64(r.Used)
+		if box.Top > box.Bottom {
 			interactive = append(interactive, box)
 		}
 		if spans := stages[r.Stage]; len(spans) > 0 && spans[len(spans)-1].Right == box.Left {
@@ -47,36 +52,54 @@ func (p *Page) addCapacity(name string, t analysis.CapacityTrack, axis chart.Axi
 		} else {
 			stages[r.Stage] = append(spans, chart.Box{Left: box.Left, Right: box.Right})
 		}
-		peak.Used, peak.Carried, peak.Stage = max(peak.Used, r.Used), max(peak.Carried, r.Carried), max(peak.Stage, r.Stage)
+		peak.Used = max(peak.Used, r.Used)
+		peak.Carried = max(peak.Carried, r.Carried)
+		peak.Stage = max(peak.Stage, r.Stage)
 	}
 	use := chart.Panel{Title: "Smoothed use", Y: chart.Axis{Label: "CU-s in a timepoint"}}
-	use.Add(chart.Bars("background", chart.Sky, background), chart.Bars("interactive", chart.Blue, interactive),
-		chart.Line("SKU", chart.Ink, outline(t.Track, func(r *capacity.Reading) float64 { return float64(r.Budget) })).Dashed())
+	use.Add(
+		chart.Bars("background", chart.Sky, background),
+		chart.Bars("interactive", chart.Blue, interactive),
+		chart.Line(
+			"SKU",
+			chart.Ink,
+			outline(t.Track, func(r *capacity.Reading) float64 { return float64(r.Budget) }),
+		).Dashed(),
+	)
 	// The 10-minute percentage can be a hundred times the others, and what matters is where each passes 100.
 	const highest = 300
-	ahead := chart.Panel{Title: "Capacity already spoken for, cut off at 300%", Y: chart.Axis{Label: "% of the horizon"}}
+	ahead := chart.Panel{
+		Title: "Capacity already spoken for, cut off at 300%",
+		Y:     chart.Axis{Label: "% of the horizon"},
+	}
 	for stage := capacity.Delaying; stage <= capacity.RejectingAll; stage++ {
 		ahead.Add(chart.Shade(stage.String(), stageColours[stage], stages[stage]))
 	}
 	for i, colour := range [...]color.NRGBA{chart.Green, chart.Purple, chart.Grey} {
-		ahead.Add(chart.Line(horizonNames[i], colour, outline(t.Track, func(r *capacity.Reading) float64 { return min(r.Percent[i], highest) })))
+		ahead.Add(chart.Line(horizonNames[i], colour,
+			outline(t.Track, func(r *capacity.Reading) float64 { return min(r.Percent[i], highest) })))
 	}
 	ahead.Add(chart.Level("", chart.Ink, 100).Dashed())
 	panels := []chart.Panel{use, ahead}
 	if peak.Carried > 0 {
 		debt := chart.Panel{Title: "Carryforward", Y: chart.Axis{Label: "CU-s"}}
-		debt.Add(chart.Line("", chart.Vermillion, outline(t.Track, func(r *capacity.Reading) float64 { return float64(r.Carried) })))
+		debt.Add(chart.Line("", chart.Vermillion,
+			outline(t.Track, func(r *capacity.Reading) float64 { return float64(r.Carried) })))
 		panels = append(panels, debt)
 	}
 	p.chart(chart.Chart{
-		Name: name, Title: "Capacity " + t.Title + " (modelled)", X: axis, Panels: panels,
+		Name:   name,
+		Title:  "Capacity " + t.Title + " (modelled)",
+		X:      axis,
+		Panels: panels,
 		Alt: fmt.Sprintf("Use peaks at %s CU-seconds in a timepoint and carryforward at %s. The worst stage is: %s.",
 			words.Decimal(float64(peak.Used), 0), words.Decimal(float64(peak.Carried), 0), peak.Stage),
 	})
 }
 
 func throttlingHeader(first string) []Column {
-	return slices.Concat(labels(first), figures("Peak 10 min", "Peak 60 min", "Peak 24 h"), figures("Delayed", "Interactive rejected", "All rejected", "To recover"))
+	return slices.Concat(labels(first), figures("Peak 10 min", "Peak 60 min", "Peak 24 h"),
+		figures("Delayed", "Interactive rejected", "All rejected", "To recover"))
 }
 
 func throttlingRow(name string, t *analysis.Throttling, more ...string) []string {
@@ -85,8 +108,16 @@ func throttlingRow(name string, t *analysis.Throttling, more ...string) []string
 		recovery = "never"
 	}
 	return append([]string{
-		name, words.Percent(t.Peak10m), words.Percent(t.Peak60m), words.Percent(t.Peak24h),
-		words.Minutes(t.MinutesDelayed), words.Minutes(t.MinutesInteractiveRejected), words.Minutes(t.MinutesAllRejected), recovery,
+		name,
+		words.Percent(t.Peak10m),
+		words.Percent(t.Peak60m),
+		words.Percent(t.Peak24h),
+		words.Minutes(
+			t.MinutesDelayed,
+		),
+		words.Minutes(t.MinutesInteractiveRejected),
+		words.Minutes(t.MinutesAllRejected),
+		recovery,
 	}, more...)
 }
 

@@ -19,11 +19,13 @@ func (p *Page) addExplanation(x *explain.Summary) {
 	p.tile("Calls", words.Number(x.Calls.Sent), words.Count(x.Logical, "logical call"))
 	p.tile("Refused", words.Number(x.Calls.Refused), x.Source.Label())
 	p.tile("Lost to waiting", x.Lost.String(), "after refusals")
-	p.tile("Foreseen", words.Number(x.Backtest.Caught), fmt.Sprintf("%s missed, %s imagined", words.Number(x.Backtest.Missed), words.Number(x.Backtest.FalseAlarms)))
+	p.tile("Foreseen", words.Number(x.Backtest.Caught),
+		fmt.Sprintf("%s missed, %s imagined", words.Number(x.Backtest.Missed), words.Number(x.Backtest.FalseAlarms)))
 	p.addTraffic(x.Source, x.Charts, x.Metrics, 0)
 	p.addInferred(x.Limits)
 	p.addWaste(x.Waste)
-	refusals := p.table("The first refusals", labels("Time (UTC)", "Operation", "Identity", "Code", "Limit"), figures("Retry-After"))
+	refusals := p.table("The first refusals", labels("Time (UTC)", "Operation", "Identity", "Code", "Limit"),
+		figures("Retry-After"))
 	for _, r := range x.Refusals {
 		refusals.Add(r.At.Format(time.DateTime), r.Operation, r.Identity, r.Code, r.Limit, r.Wait.String())
 	}
@@ -39,7 +41,8 @@ func (p *Page) addInferred(limits []analysis.Inferred) {
 	backtest := func(b infer.Backtest) []string {
 		return []string{words.Number(b.Caught), words.Number(b.Missed), words.Number(b.FalseAlarms)}
 	}
-	shapes := p.table("Back-test of each window shape", labels("Limit", "Shape"), figures("Caught", "Missed", "Imagined"))
+	shapes := p.table("Back-test of each window shape", labels("Limit", "Shape"),
+		figures("Caught", "Missed", "Imagined"))
 	found := p.table("Limits that the traffic shows", labels("Name", "Allows", "Assumed"), figures("Full windows"))
 	for _, e := range limits {
 		found.Add(e.Name, finding.Allowed(&e), finding.Assumed(&e), words.Number(e.Windows))

@@ -39,9 +39,11 @@ type Tile struct {
 func New(summary study.Summary) *Page {
 	head := summary.Heading()
 	p := &Page{
-		Title:    head.Name,
-		Subtitle: fmt.Sprintf("tensile %s · %s figures · seed %d · %s UTC", head.Command, head.Source.Label(), head.Seed, head.Began.UTC().Format(time.DateTime)),
-		Findings: head.Findings, Expectations: head.Expectations,
+		Title: head.Name,
+		Subtitle: fmt.Sprintf("tensile %s · %s figures · seed %d · %s UTC",
+			head.Command, head.Source.Label(), head.Seed, head.Began.UTC().Format(time.DateTime)),
+		Findings:     head.Findings,
+		Expectations: head.Expectations,
 	}
 	switch s := summary.(type) {
 	case *run.Summary:

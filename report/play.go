@@ -15,7 +15,8 @@ import (
 
 func (p *Page) addPlay(play *run.Summary) {
 	label := play.Source.Label()
-	finishNote, refusedNote := label, "of "+words.Number(play.Calls.Sent)+" "+label
+	finishNote := label
+	refusedNote := "of " + words.Number(play.Calls.Sent) + " " + label
 	if predicted := play.Predicted; predicted != nil {
 		finishNote += "; " + predicted.Finish.String() + " predicted"
 		refusedNote += "; " + words.Number(predicted.Calls.Refused) + " predicted"
@@ -29,38 +30,44 @@ func (p *Page) addPlay(play *run.Summary) {
 	p.addRange(play)
 	p.addTraffic(play.Source, play.Charts, play.Metrics, play.Deadline)
 	if play.Predicted != nil {
-		forecasts(p.table("The run beside the prediction", forecastHeader("Figures")), []string{label, "predicted"}, play.Forecast(), *play.Predicted)
+		forecasts(p.table("The run beside the prediction", forecastHeader("Figures")), []string{label, "predicted"},
+			play.Forecast(), *play.Predicted)
 	}
 	p.addInferred(play.Inferred)
 	p.addBreakdown(play.Metrics)
 }
 
 func forecastHeader(first string) []Column {
-	return slices.Concat(labels(first), figures("Finish", "Done", "Sent", "Refused", "Failed", "Peak quota"), labels("Bound by"))
+	return slices.Concat(labels(first), figures("Finish", "Done", "Sent", "Refused", "Failed", "Peak quota"),
+		labels("Bound by"))
 }
 
 // forecasts fills a table that has forecastHeader.
 func forecasts(t *Table, names []string, rows ...analysis.Forecast) {
 	for i, f := range rows {
-		t.Add(names[i], f.Finish.String(), words.Percent(f.CompletedPercent), words.Number(f.Calls.Sent), words.Number(f.Calls.Refused),
+		t.Add(names[i], f.Finish.String(), words.Percent(f.CompletedPercent), words.Number(f.Calls.Sent),
+			words.Number(f.Calls.Refused),
 			words.Number(f.Calls.Failed), words.Percent(f.PeakPercent), *cmp.Or(f.BindingLimit, new("")))
 	}
 }
 
 func (p *Page) addBreakdown(f *analysis.Metrics) {
-	limits := p.table("Limits", labels("Limit"), figures("Peak", "Of limit", "Refused", "Lost"), labels("Confidence", "Since", "Source"))
+	limits := p.table("Limits", labels("Limit"), figures("Peak", "Of limit", "Refused", "Lost"),
+		labels("Confidence", "Since", "Source"))
 	for _, use := range f.Limits {
 		confidence := use.Confidence
 		if use.Limit != nil {
 			confidence = cmp.Or(confidence, "set by the plan")
 		}
-		limits.Add(use.Label(), words.Number(use.Peak), words.Percent(use.PeakPercent), words.Number(use.Refused), use.Lost.String(), confidence, string(use.From), use.Source)
+		limits.Add(use.Label(), words.Number(use.Peak), words.Percent(use.PeakPercent), words.Number(use.Refused),
+			use.Lost.String(), confidence, string(use.From), use.Source)
 	}
 	p.addParts("flow", f.Flows)
 	p.addParts("identity", f.Identities)
 	p.addParts("operation", f.Operations)
 	if len(f.Copies) > len(f.Flows) {
-		copies := p.table("By copy", labels("Flow"), figures("Copy"), labels("Identity"), figures("Finish", "Done", "Refused", "Failed"), labels("Stopped because"))
+		copies := p.table("By copy", labels("Flow"), figures("Copy"), labels("Identity"),
+			figures("Finish", "Done", "Refused", "Failed"), labels("Stopped because"))
 		for _, c := range f.Copies {
 			copies.Add(c.Flow, strconv.Itoa(c.Copy), c.Identity, c.Finish.String(), words.Percent(c.CompletedPercent),
 				words.Number(c.Calls.Refused), words.Number(c.Calls.Failed), c.Stopped.String())
@@ -69,13 +76,15 @@ func (p *Page) addBreakdown(f *analysis.Metrics) {
 }
 
 func (p *Page) addParts(noun string, parts []analysis.Part) {
-	t := p.table("By "+noun, labels("Name"), figures("Sent", "Refused", "Failed", "Polls", "Retries"), figures("Backoff, all workers", "Held by pace", "In backlog", "Finish"))
+	t := p.table("By "+noun, labels("Name"), figures("Sent", "Refused", "Failed", "Polls", "Retries"),
+		figures("Backoff, all workers", "Held by pace", "In backlog", "Finish"))
 	for _, part := range parts {
 		name := part.Name
 		if part.Background {
 			name += " (background)"
 		}
-		t.Add(name, words.Number(part.Calls.Sent), words.Number(part.Calls.Refused), words.Number(part.Calls.Failed), words.Number(part.Polls),
+		t.Add(name, words.Number(part.Calls.Sent), words.Number(part.Calls.Refused), words.Number(part.Calls.Failed),
+			words.Number(part.Polls),
 			words.Number(part.Retries), spell(part.Backoff), spell(part.Held), spell(part.Queued), part.Finish.String())
 	}
 }
@@ -92,8 +101,11 @@ func (p *Page) addRange(play *run.Summary) {
 	panel := chart.Panel{Y: chart.Axis{Label: "runs finished (%)"}}
 	panel.Add(chart.Line("predicted", chart.Blue, points), deadlineMark(chart.Upright, play.Deadline))
 	p.chart(chart.Chart{
-		Name: "range", Title: "Finish time over " + words.Count(r.Runs, "run"), X: timeAxis, Panels: []chart.Panel{panel},
-		Alt: fmt.Sprintf("Half of the runs finish within %s, and 95%% within %s.", r.Median, r.P95),
+		Name:   "range",
+		Title:  "Finish time over " + words.Count(r.Runs, "run"),
+		X:      timeAxis,
+		Panels: []chart.Panel{panel},
+		Alt:    fmt.Sprintf("Half of the runs finish within %s, and 95%% within %s.", r.Median, r.P95),
 	})
 }
 
@@ -105,13 +117,17 @@ func (p *Page) addSweep(play *run.Summary) {
 	var values []string
 	var rows []analysis.Forecast
 	for _, point := range sweep.Points {
-		values, rows = append(values, point.Value), append(rows, point.Forecast)
+		values = append(values, point.Value)
+		rows = append(rows, point.Forecast)
 	}
 	forecasts(p.table("Sweep of "+sweep.Variable, forecastHeader(sweep.Variable)).brief(), values, rows...)
 	p.chart(chart.Chart{
-		Name: "sweep", Title: "Finish time and refusals against " + sweep.Variable,
-		X: chart.Axis{Label: sweep.Variable, Names: values}, Panels: outcomePanels(rows, play.Deadline),
-		Alt: fmt.Sprintf("The finish time goes from %s at %s to %s at %s.", rows[0].Finish, values[0], rows[len(rows)-1].Finish, values[len(rows)-1]),
+		Name:   "sweep",
+		Title:  "Finish time and refusals against " + sweep.Variable,
+		X:      chart.Axis{Label: sweep.Variable, Names: values},
+		Panels: outcomePanels(rows, play.Deadline),
+		Alt: fmt.Sprintf("The finish time goes from %s at %s to %s at %s.",
+			rows[0].Finish, values[0], rows[len(rows)-1].Finish, values[len(rows)-1]),
 	})
 }
 
@@ -121,14 +137,17 @@ func outcomePanels(rows []analysis.Forecast, deadline analysis.Seconds) []chart.
 	var refused []chart.Box
 	for i, f := range rows {
 		x := float64(i) + 0.5
-		finishes, floors = append(finishes, chart.Point{X: x, Y: seconds(f.Finish)}), append(floors, chart.Point{X: x, Y: seconds(f.Floor)})
+		finishes = append(finishes, chart.Point{X: x, Y: seconds(f.Finish)})
+		floors = append(floors, chart.Point{X: x, Y: seconds(f.Floor)})
 		refused = append(refused, chart.Box{Left: x - 0.3, Right: x + 0.3, Top: float64(f.Calls.Refused)})
 		if f.CompletedPercent < 100 {
 			failing = append(failing, finishes[i])
 		}
 	}
-	finish, refusals := chart.Panel{Y: chart.Axis{Label: "finish", Scale: chart.Time}}, chart.Panel{Y: chart.Axis{Label: "attempts", Scale: chart.Count}}
-	finish.Add(chart.Line("floor", chart.Green, floors), chart.Line("predicted finish", chart.Blue, finishes), chart.Dots("", chart.Blue, finishes),
+	finish := chart.Panel{Y: chart.Axis{Label: "finish", Scale: chart.Time}}
+	refusals := chart.Panel{Y: chart.Axis{Label: "attempts", Scale: chart.Count}}
+	finish.Add(chart.Line("floor", chart.Green, floors), chart.Line("predicted finish", chart.Blue, finishes),
+		chart.Dots("", chart.Blue, finishes),
 		chart.Dots("work left undone", chart.Purple, failing), deadlineMark(chart.Level, deadline))
 	refusals.Add(chart.Bars("refused", chart.Vermillion, refused))
 	return []chart.Panel{finish, refusals}
@@ -139,7 +158,8 @@ func (p *Page) addComparison(c *reopen.Comparison) {
 	var rows []analysis.Forecast
 	var runs []labelled
 	for i, run := range c.Runs {
-		names, rows = append(names, run.Name+" ("+run.Source.Label()+")"), append(rows, run.Forecast)
+		names = append(names, run.Name+" ("+run.Source.Label()+")")
+		rows = append(rows, run.Forecast)
 		runs = append(runs, labelled{run.Name, c.Charts.Runs[i]})
 	}
 	forecasts(p.table("Runs", forecastHeader("Run")).brief(), names, rows...)

@@ -35,7 +35,10 @@ func (p *Page) Save(folder *trace.Folder, withPNG bool) error {
 		}
 		group.Go(func() error {
 			svg := c.SVG()
-			figures[i] = figure{template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg)), c.Title + ". " + c.Alt} //nolint:gosec // base64 holds no markup
+			figures[i] = figure{
+				template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg)),
+				c.Title + ". " + c.Alt,
+			} //nolint:gosec // base64 holds no markup
 			return folder.Write(stem+".svg", svg)
 		})
 	}

@@ -13,9 +13,14 @@ import (
 // Invitation is the lines with which a client reaches a simulator, which stands in for host.
 func Invitation(at serve.Address, host string) string {
 	url := at.URL + "/v1/workspaces"
-	curl, python, powershell, golang := "", "", "", ""
+	curl := ""
+	python := ""
+	powershell := ""
+	golang := ""
 	if strings.HasPrefix(at.URL, "https") {
-		curl, python, powershell = " --cacert "+shellQuote(at.CAFile), fmt.Sprintf(", verify=%q", at.CAFile), " -SkipCertificateCheck"
+		curl = " --cacert " + shellQuote(at.CAFile)
+		python = fmt.Sprintf(", verify=%q", at.CAFile)
+		powershell = " -SkipCertificateCheck"
 		golang = fmt.Sprintf(" // and trust %q", at.CAFile)
 	}
 	text := fmt.Sprintf(`Listening on %s

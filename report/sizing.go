@@ -42,11 +42,14 @@ func (p *Page) addSKUs(z *size.Summary) {
 		label = " (upper bounds)"
 	}
 	header := slices.Concat(throttlingHeader("SKU"), figures("On demand", "Reserved"), labels("Fits"))
-	near, all := p.table("The nearest SKUs"+label, header).brief(), p.table("Every SKU"+label, header)
+	near := p.table("The nearest SKUs"+label, header).brief()
+	all := p.table("Every SKU"+label, header)
 	from, to := max(chosen-3, 0), min(chosen+2, len(z.SKUs))
 	for i, f := range z.SKUs {
-		row := throttlingRow(f.SKU.Name, &f.Throttling, words.Dollars(f.Cost), words.Dollars(f.Reserved), map[bool]string{true: "yes", false: "no"}[f.Fits])
-		if all.Add(row...); from <= i && i < to {
+		row := throttlingRow(f.SKU.Name, &f.Throttling, words.Dollars(f.Cost), words.Dollars(f.Reserved),
+			map[bool]string{true: "yes", false: "no"}[f.Fits])
+		all.Add(row...)
+		if from <= i && i < to {
 			near.Add(row...)
 		}
 	}
@@ -65,24 +68,38 @@ func (p *Page) addCosts(fits []size.Fit) {
 	for i, f := range fits {
 		x := float64(i) + 0.5
 		names = append(names, f.SKU.Name)
-		onDemand, reserved = append(onDemand, chart.Box{Left: x - 0.3, Right: x, Top: f.Cost}), append(reserved, chart.Box{Left: x, Right: x + 0.3, Top: f.Reserved})
+		onDemand, reserved = append(onDemand, chart.Box{
+			Left:  x - 0.3,
+			Right: x,
+			Top:   f.Cost,
+		}), append(reserved, chart.Box{
+			Left:  x,
+			Right: x + 0.3,
+			Top:   f.Reserved,
+		})
 		box := chart.Box{Left: x - 0.3, Right: x + 0.3}
 		for stage, minutes := range []float64{0, f.MinutesDelayed, f.MinutesInteractiveRejected, f.MinutesAllRejected} {
-			if box.Bottom, box.Top = box.Top, box.Top+minutes; minutes > 0 {
+			box.Bottom, box.Top = box.Top, box.Top+minutes
+			if minutes > 0 {
 				stages[stage] = append(stages[stage], box)
 			}
 		}
 	}
-	cost, throttled := chart.Panel{Y: chart.Axis{Label: "dollars a month"}}, chart.Panel{Y: chart.Axis{Label: "minutes throttled"}}
+	cost := chart.Panel{Y: chart.Axis{Label: "dollars a month"}}
+	throttled := chart.Panel{Y: chart.Axis{Label: "minutes throttled"}}
 	cost.Add(chart.Bars("on demand", chart.Blue, onDemand), chart.Bars("reserved", chart.Sky, reserved))
 	for stage := capacity.Delaying; stage <= capacity.RejectingAll; stage++ {
 		throttled.Add(chart.Bars(stage.String(), stageColours[stage], stages[stage]))
 	}
 	first, last := fits[0], fits[len(fits)-1]
 	p.chart(chart.Chart{
-		Name: "cost", Title: "Cost against throttling", X: chart.Axis{Label: "SKU", Names: names}, Panels: []chart.Panel{cost, throttled},
+		Name:   "cost",
+		Title:  "Cost against throttling",
+		X:      chart.Axis{Label: "SKU", Names: names},
+		Panels: []chart.Panel{cost, throttled},
 		Alt: fmt.Sprintf("%s costs %s a month and is throttled for %s; %s costs %s and is throttled for %s.",
-			first.SKU, words.Dollars(first.Cost), words.Minutes(first.Minutes()), last.SKU, words.Dollars(last.Cost), words.Minutes(last.Minutes())),
+			first.SKU, words.Dollars(first.Cost), words.Minutes(first.Minutes()), last.SKU, words.Dollars(last.Cost),
+			words.Minutes(last.Minutes())),
 	})
 }
 
@@ -91,14 +108,17 @@ func (p *Page) addModelError(z *size.Summary, axis chart.Axis) {
 		return
 	}
 	c := chart.Chart{
-		Name: "model-error", Title: "The model beside Fabric's own percentages", X: axis,
-		Alt: fmt.Sprintf("The two differ by at most %s points.", words.Decimal(slices.Max(z.Error.Most[:]), 4)),
+		Name:  "model-error",
+		Title: "The model beside Fabric's own percentages",
+		X:     axis,
+		Alt:   fmt.Sprintf("The two differ by at most %s points.", words.Decimal(slices.Max(z.Error.Most[:]), 4)),
 	}
 	for i, horizon := range horizonNames {
 		panel := chart.Panel{Title: horizon, Y: chart.Axis{Label: "% of the horizon"}}
 		for n, track := range slices.Backward(z.Charts.Compared) {
 			points := outline(track.Track, func(r *capacity.Reading) float64 { return r.Percent[i] })
-			panel.Add([]chart.Mark{chart.Line(track.Title, chart.Ink, points).Dashed(), chart.Line(track.Title, chart.Orange, points)}[n])
+			panel.Add([]chart.Mark{chart.Line(track.Title, chart.Ink, points).Dashed(), chart.Line(track.Title,
+				chart.Orange, points)}[n])
 		}
 		c.Panels = append(c.Panels, panel)
 	}
@@ -115,7 +135,8 @@ func (p *Page) addConsumers(consumers []size.Consumer) {
 	var bars []chart.Box
 	for _, c := range slices.Backward(consumers[:min(len(consumers), charted)]) {
 		y := float64(len(names))
-		names, bars = append(names, c.Name), append(bars, chart.Box{Right: c.Percent, Bottom: y + 0.15, Top: y + 0.85})
+		names = append(names, c.Name)
+		bars = append(bars, chart.Box{Right: c.Percent, Bottom: y + 0.15, Top: y + 0.85})
 	}
 	if len(bars) < 2 {
 		return
@@ -123,7 +144,11 @@ func (p *Page) addConsumers(consumers []size.Consumer) {
 	panel := chart.Panel{Y: chart.Axis{Names: names}}
 	panel.Add(chart.Bars("", chart.Blue, bars))
 	p.chart(chart.Chart{
-		Name: "consumers", Title: "Top consumers", X: chart.Axis{Label: "share of all compute (%)"}, Panels: []chart.Panel{panel},
-		Alt: fmt.Sprintf("The heaviest is %s, with %s of the compute.", consumers[0].Name, words.Percent(consumers[0].Percent)),
+		Name:   "consumers",
+		Title:  "Top consumers",
+		X:      chart.Axis{Label: "share of all compute (%)"},
+		Panels: []chart.Panel{panel},
+		Alt: fmt.Sprintf("The heaviest is %s, with %s of the compute.",
+			consumers[0].Name, words.Percent(consumers[0].Percent)),
 	})
 }

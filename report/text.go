@@ -24,7 +24,12 @@ var leads = map[finding.Level]string{finding.Warning: "Warning: ", finding.Advic
 // Text writes the findings and the tables that belong to the answer.
 func (p *Page) Text(to Terminal) string {
 	const widest = 110
-	colours := map[finding.Level]text.Color{finding.Answer: text.Bold, finding.Warning: text.FgYellow, finding.Advice: text.FgCyan, finding.Note: text.Faint}
+	colours := map[finding.Level]text.Color{
+		finding.Answer:  text.Bold,
+		finding.Warning: text.FgYellow,
+		finding.Advice:  text.FgCyan,
+		finding.Note:    text.Faint,
+	}
 	var answer, rest strings.Builder
 	for _, f := range p.Findings {
 		line := leads[f.Level] + words.Plain(f.Text)
@@ -54,7 +59,8 @@ var trailingSpace = regexp.MustCompile(`(?m) +$`)
 // Text writes the table in aligned columns.
 func (t *Table) Text() string {
 	w := t.writer(func(cell string) string { return cell })
-	w.Style().Options, w.Style().Format.Header = table.OptionsNoBordersAndSeparators, text.FormatDefault
+	w.Style().Options = table.OptionsNoBordersAndSeparators
+	w.Style().Format.Header = text.FormatDefault
 	w.Style().Box.PaddingLeft, w.Style().Box.PaddingRight = "", "  "
 	return trailingSpace.ReplaceAllString(w.Render(), "") + "\n"
 }
@@ -78,7 +84,11 @@ func (t *Table) writer(escape func(string) string) table.Writer {
 	var configs []table.ColumnConfig
 	for i, c := range t.Columns {
 		if c.IsFigure {
-			configs = append(configs, table.ColumnConfig{Number: i + 1, Align: text.AlignRight, AlignHeader: text.AlignRight})
+			configs = append(configs, table.ColumnConfig{
+				Number:      i + 1,
+				Align:       text.AlignRight,
+				AlignHeader: text.AlignRight,
+			})
 		}
 	}
 	w.SetColumnConfigs(configs)
@@ -99,7 +109,8 @@ func (p *Page) Markdown() []byte {
 	}
 	for _, t := range p.Tables {
 		if t.Brief || t.Verdict {
-			out = fmt.Appendf(out, "\n### %s\n\n%s\n", escapeMarkdown(t.Title), t.writer(escapeMarkdown).RenderMarkdown())
+			out = fmt.Appendf(out, "\n### %s\n\n%s\n",
+				escapeMarkdown(t.Title), t.writer(escapeMarkdown).RenderMarkdown())
 		}
 	}
 	return out

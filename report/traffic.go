@@ -20,7 +20,12 @@ func deadlineMark(rule func(string, color.NRGBA, float64) chart.Mark, deadline a
 }
 
 // addTraffic adds the charts of one run over time.
-func (p *Page) addTraffic(source trace.Source, timeline study.Timeline, f *analysis.Metrics, deadline analysis.Seconds) {
+func (p *Page) addTraffic(
+	source trace.Source,
+	timeline study.Timeline,
+	f *analysis.Metrics,
+	deadline analysis.Seconds,
+) {
 	traffic, predicted := timeline.Traffic, timeline.Predicted
 	if traffic == nil {
 		return
@@ -28,8 +33,12 @@ func (p *Page) addTraffic(source trace.Source, timeline study.Timeline, f *analy
 	label, axis := " ("+source.Label()+")", timeAxis
 	axis.Max = 1.01 * seconds(traffic.End())
 	calls := chart.Chart{
-		Name: "calls", Title: "Calls over time" + label, X: timeAxis,
-		Alt: fmt.Sprintf("Of %s in %s, %s were accepted and %s refused.", words.Count(f.Calls.Sent, "attempt"), f.Finish, words.Number(f.Calls.Accepted), words.Number(f.Calls.Refused)),
+		Name:  "calls",
+		Title: "Calls over time" + label,
+		X:     timeAxis,
+		Alt: fmt.Sprintf("Of %s in %s, %s were accepted and %s refused.",
+			words.Count(f.Calls.Sent, "attempt"), f.Finish, words.Number(f.Calls.Accepted),
+			words.Number(f.Calls.Refused)),
 	}
 	work := chart.Panel{Y: chart.Axis{Label: "logical calls done", Scale: chart.Count}}
 	for i, lane := range traffic.Lanes {
@@ -38,22 +47,32 @@ func (p *Page) addTraffic(source trace.Source, timeline study.Timeline, f *analy
 		if predicted != nil && i < len(predicted.Lanes) {
 			foreseen = predicted.Lanes[i].Bins
 		}
-		panel.Add(chart.Line("predicted", chart.Ink, steps(traffic.Width, foreseen, func(b *analysis.Bin) float64 { return float64(b.Sent()) })).Dashed())
+		panel.Add(chart.Line("predicted", chart.Ink,
+			steps(traffic.Width, foreseen, func(b *analysis.Bin) float64 { return float64(b.Sent()) })).Dashed())
 		calls.Panels = append(calls.Panels, panel)
 		if !lane.Background {
-			work.Add(chart.Line(lane.Name, chart.Nth(i), done(traffic, lane.Bins)), chart.Line("predicted", chart.Ink, done(predicted, foreseen)).Dashed())
+			work.Add(chart.Line(lane.Name, chart.Nth(i), done(traffic, lane.Bins)),
+				chart.Line("predicted", chart.Ink, done(predicted, foreseen)).Dashed())
 		}
 	}
 	p.chart(calls)
 	p.addCapacities(f.Capacities, traffic.Capacities)
 	p.addQuotas(traffic.Quotas, label, axis)
-	p.addWork(work, label, fmt.Sprintf("%s of the work is done after %s.", words.Percent(f.CompletedPercent), f.Finish), f.Floor, deadline)
+	p.addWork(work, label, fmt.Sprintf("%s of the work is done after %s.", words.Percent(f.CompletedPercent), f.Finish),
+		f.Floor, deadline)
 	p.addWaits(traffic, f, label, axis)
 }
 
 func (p *Page) addWork(panel chart.Panel, label, alt string, floor, deadline analysis.Seconds) {
-	panel.Add(chart.Upright("floor, "+floor.String(), chart.Grey, seconds(floor)), deadlineMark(chart.Upright, deadline))
-	p.chart(chart.Chart{Name: "work", Title: "Work completed" + label, Alt: alt, X: timeAxis, Panels: []chart.Panel{panel}})
+	panel.Add(chart.Upright("floor, "+floor.String(), chart.Grey, seconds(floor)),
+		deadlineMark(chart.Upright, deadline))
+	p.chart(chart.Chart{
+		Name:   "work",
+		Title:  "Work completed" + label,
+		Alt:    alt,
+		X:      timeAxis,
+		Panels: []chart.Panel{panel},
+	})
 }
 
 // labelled is the traffic of one of several runs.
@@ -73,11 +92,18 @@ func (p *Page) addSideBySide(runs []labelled, floor, deadline analysis.Seconds) 
 			blocked = append(blocked, lane.Blocked...)
 		}
 		bins := run.traffic.Total()
-		names, panels = append(names, run.name), append(panels, callsPanel(run.name, run.traffic.Width, bins, blocked))
+		names = append(names, run.name)
+		panels = append(panels, callsPanel(run.name, run.traffic.Width, bins, blocked))
 		work.Add(chart.Line(run.name, chart.Nth(i), done(run.traffic, bins)))
 	}
 	of := words.List(names, "and") + ", on one time axis."
-	p.chart(chart.Chart{Name: "calls", Title: "Calls over time", Alt: "Accepted and refused attempts of " + of, X: timeAxis, Panels: panels})
+	p.chart(chart.Chart{
+		Name:   "calls",
+		Title:  "Calls over time",
+		Alt:    "Accepted and refused attempts of " + of,
+		X:      timeAxis,
+		Panels: panels,
+	})
 	p.addWork(work, "", "Logical calls done by "+of, floor, deadline)
 }
 
@@ -90,13 +116,15 @@ func callsPanel(title string, width analysis.Seconds, bins []analysis.Bin, block
 	for i, bin := range bins {
 		box := chart.Box{Left: float64(i) * seconds(width), Right: float64(i+1) * seconds(width)}
 		for layer, n := range [...]int{bin.Accepted, bin.Refused, bin.Overloaded, bin.Errors} {
-			if box.Bottom, box.Top = box.Top, box.Top+float64(n); n > 0 {
+			box.Bottom, box.Top = box.Top, box.Top+float64(n)
+			if n > 0 {
 				layers[layer] = append(layers[layer], box)
 			}
 		}
 	}
 	panel := chart.Panel{Title: title, Y: chart.Axis{Label: "attempts per " + width.String(), Scale: chart.Count}}
-	panel.Add(chart.Shade("blocked", chart.Orange, shaded), chart.Bars("accepted", chart.Blue, layers[0]), chart.Bars("refused: quota", chart.Vermillion, layers[1]),
+	panel.Add(chart.Shade("blocked", chart.Orange, shaded), chart.Bars("accepted", chart.Blue, layers[0]),
+		chart.Bars("refused: quota", chart.Vermillion, layers[1]),
 		chart.Bars("refused: capacity", chart.Purple, layers[2]), chart.Bars("other error", chart.Grey, layers[3]))
 	return panel
 }
@@ -105,7 +133,8 @@ func callsPanel(title string, width analysis.Seconds, bins []analysis.Bin, block
 func steps(width analysis.Seconds, bins []analysis.Bin, of func(*analysis.Bin) float64) (points []chart.Point) {
 	for i := range bins {
 		y := of(&bins[i])
-		points = append(points, chart.Point{X: float64(i) * seconds(width), Y: y}, chart.Point{X: float64(i+1) * seconds(width), Y: y})
+		points = append(points, chart.Point{X: float64(i) * seconds(width), Y: y},
+			chart.Point{X: float64(i+1) * seconds(width), Y: y})
 	}
 	return points
 }
@@ -117,7 +146,8 @@ func done(traffic *analysis.Traffic, bins []analysis.Bin) []chart.Point {
 	}
 	points := []chart.Point{{}}
 	for i, bin := range bins {
-		points = append(points, chart.Point{X: float64(i+1) * seconds(traffic.Width), Y: points[i].Y + float64(bin.Done)})
+		points = append(points,
+			chart.Point{X: float64(i+1) * seconds(traffic.Width), Y: points[i].Y + float64(bin.Done)})
 	}
 	return append(points, chart.Point{X: seconds(traffic.End()), Y: points[len(bins)].Y})
 }
@@ -130,7 +160,9 @@ func (p *Page) addQuotas(quotas []analysis.Window, label string, axis chart.Axis
 		var peaks []string
 		for _, q := range group {
 			panel, peak := quotaPanel(q, axis.Max)
-			c.Panels, peaks = append(c.Panels, panel), append(peaks, fmt.Sprintf("%s of %s on %s", words.Number(peak), words.Number(q.Limit.Calls), q.Name))
+			c.Panels = append(c.Panels, panel)
+			peaks = append(peaks,
+				fmt.Sprintf("%s of %s on %s", words.Number(peak), words.Number(q.Limit.Calls), q.Name))
 		}
 		c.Alt = "The fullest windows hold " + words.List(peaks, "and") + "."
 		p.chart(c)
@@ -140,7 +172,8 @@ func (p *Page) addQuotas(quotas []analysis.Window, label string, axis chart.Axis
 }
 
 func quotaPanel(q analysis.Window, end float64) (panel chart.Panel, peak int) {
-	panel = chart.Panel{Title: fmt.Sprintf("%s (%s): %s", q.Name, q.Limit.Words(), q.Owner), Y: chart.Axis{Label: "calls in the window", Scale: chart.Count}}
+	panel = chart.Panel{Title: fmt.Sprintf("%s (%s): %s",
+		q.Name, q.Limit.Words(), q.Owner), Y: chart.Axis{Label: "calls in the window", Scale: chart.Count}}
 	if q.Owners > 2 {
 		panel.Title += fmt.Sprintf(", among the busiest of %d identities", q.Owners)
 	}
@@ -149,11 +182,13 @@ func quotaPanel(q analysis.Window, end float64) (panel chart.Panel, peak int) {
 		gap := min(end/400, seconds(span.End-span.Start)/8) // so that windows can be counted
 		box := chart.Box{Left: seconds(span.Start), Right: seconds(span.End) - gap, Top: float64(span.Used)}
 		used, peak = append(used, box), max(peak, span.Used)
-		if box.Bottom, box.Top = box.Top, box.Top+float64(span.Refused); span.Refused > 0 {
+		box.Bottom, box.Top = box.Top, box.Top+float64(span.Refused)
+		if span.Refused > 0 {
 			refused = append(refused, box)
 		}
 	}
-	panel.Add(chart.Bars("used", chart.Sky, used), chart.Bars("refused", chart.Vermillion, refused), chart.Level("limit", chart.Ink, float64(q.Limit.Calls)).Dashed())
+	panel.Add(chart.Bars("used", chart.Sky, used), chart.Bars("refused", chart.Vermillion, refused),
+		chart.Level("limit", chart.Ink, float64(q.Limit.Calls)).Dashed())
 	return panel, peak
 }
 
@@ -173,9 +208,11 @@ func (p *Page) addWaits(traffic *analysis.Traffic, f *analysis.Metrics, label st
 			plot(&slowest, i, seconds(bin.MaxLatency))
 		}
 	}
-	latency, waits := chart.Panel{Y: chart.Axis{Label: "latency", Scale: chart.Time}}, chart.Panel{Y: chart.Axis{Label: "longest wait", Scale: chart.Time}}
+	latency := chart.Panel{Y: chart.Axis{Label: "latency", Scale: chart.Time}}
+	waits := chart.Panel{Y: chart.Axis{Label: "longest wait", Scale: chart.Time}}
 	latency.Add(chart.Dots("slowest response", chart.Sky, slowest), chart.Dots("mean latency", chart.Blue, mean))
-	waits.Add(chart.Dots("held by the pace", chart.Green, held), chart.Dots("backoff before a retry", chart.Vermillion, backoff))
+	waits.Add(chart.Dots("held by the pace", chart.Green, held),
+		chart.Dots("backoff before a retry", chart.Vermillion, backoff))
 	panels := slices.DeleteFunc([]chart.Panel{latency, waits}, func(p chart.Panel) bool { return len(p.Marks) == 0 })
 	alt := fmt.Sprintf("The longest wait before a retry is %s.", f.LongestWait)
 	if len(latency.Marks) > 0 {
@@ -190,7 +227,10 @@ func (p *Page) addWaits(traffic *analysis.Traffic, f *analysis.Metrics, label st
 		panels = append(panels, backlog)
 	}
 	p.chart(chart.Chart{
-		Name: "latency", Title: "Latency and waiting" + label, X: axis, Panels: panels,
-		Alt: alt,
+		Name:   "latency",
+		Title:  "Latency and waiting" + label,
+		X:      axis,
+		Panels: panels,
+		Alt:    alt,
 	})
 }

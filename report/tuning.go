@@ -46,21 +46,36 @@ func (p *Page) addTuning(t *tune.Summary) {
 func (p *Page) addPaceMap(m *tune.PaceMap, deadline analysis.Seconds) {
 	paces := chart.Axis{Label: fmt.Sprintf("pace of %s (attempts in %s)", m.Flow, m.Window), Names: numbers(m.Paces)}
 	p.chart(chart.Chart{
-		Name: "pace", Title: "Finish time and refusals against an even pace (predicted)", X: paces, Panels: outcomePanels(m.Even, deadline),
-		Alt: fmt.Sprintf("From the slowest pace to the fastest, the finish goes from %s to %s and refusals from %s to %s.",
-			m.Even[0].Finish, m.Even[len(m.Even)-1].Finish, words.Number(m.Even[0].Calls.Refused), words.Number(m.Even[len(m.Even)-1].Calls.Refused)),
+		Name:   "pace",
+		Title:  "Finish time and refusals against an even pace (predicted)",
+		X:      paces,
+		Panels: outcomePanels(m.Even, deadline),
+		Alt: fmt.Sprintf("From the slowest pace to the fastest, the finish goes from %s to %s and refusals from %s "+
+			"to %s.",
+			m.Even[0].Finish, m.Even[len(m.Even)-1].Finish, words.Number(m.Even[0].Calls.Refused),
+			words.Number(m.Even[len(m.Even)-1].Calls.Refused)),
 	})
 	const gap = 0.04
 	cells := map[bool][]chart.Box{}
 	for i, isThrottled := range m.Throttled {
 		x, y := float64(i%len(m.Paces)), float64(i/len(m.Paces))
-		cells[isThrottled] = append(cells[isThrottled], chart.Box{Left: x + gap, Right: x + 1 - gap, Bottom: y + gap, Top: y + 1 - gap})
+		cells[isThrottled] = append(cells[isThrottled], chart.Box{
+			Left:   x + gap,
+			Right:  x + 1 - gap,
+			Bottom: y + gap,
+			Top:    y + 1 - gap,
+		})
 	}
 	panel := chart.Panel{Y: chart.Axis{Label: "burst size (attempts)", Names: numbers(m.Bursts)}}
-	panel.Add(chart.Bars("gets through", chart.Sky, cells[false]), chart.Bars("throttled", chart.Vermillion, cells[true]))
+	panel.Add(chart.Bars("gets through", chart.Sky, cells[false]),
+		chart.Bars("throttled", chart.Vermillion, cells[true]))
 	p.chart(chart.Chart{
-		Name: "bursts", Title: "Where bursts are throttled (predicted)", X: paces, Panels: []chart.Panel{panel},
-		Alt: fmt.Sprintf("Of %d pairs of burst size and average pace, %d get through with no refusal.", len(m.Throttled), len(cells[false])),
+		Name:   "bursts",
+		Title:  "Where bursts are throttled (predicted)",
+		X:      paces,
+		Panels: []chart.Panel{panel},
+		Alt: fmt.Sprintf("Of %d pairs of burst size and average pace, %d get through with no refusal.",
+			len(m.Throttled), len(cells[false])),
 	})
 }
 

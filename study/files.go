@@ -52,7 +52,8 @@ func Misplaced(file string) error {
 	case usage.Is(file):
 		return at.Errorf("this is an export of capacity use; `tensile size` finds the SKU for it")
 	case recording.Is(file):
-		return at.Errorf("this is a recording of calls, which says nothing of compute; `tensile explain` says what throttled it")
+		return at.Errorf("this is a recording of calls, which says nothing of compute; " +
+			"`tensile explain` says what throttled it")
 	}
 	return nil
 }

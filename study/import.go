@@ -35,18 +35,24 @@ func Import(ctx context.Context, names []string, setup Setup) (*Imported, error)
 	if err != nil {
 		return nil, err
 	}
-	i := importer{flows: draft.Flows(r), plan: plans.Plan{Name: strings.TrimSuffix(TitleOf(names[:1]), filepath.Ext(names[0]))}, seed: setup.Seed}
+	i := importer{
+		flows: draft.Flows(r),
+		plan:  plans.Plan{Name: strings.TrimSuffix(TitleOf(names[:1]), filepath.Ext(names[0]))},
+		seed:  setup.Seed,
+	}
 	if r.Has(recording.VegetaTargets) {
 		i.plan.Flows = []plans.Flow{i.flows[0].Flow}
 		i.plan.Flows[0].Client = plans.NewClient("no-retry")
 		for step := range i.plan.Steps() {
 			step.Profile, step.Follow = model.Profile{}, nil
 		}
-		return &Imported{&i.plan, []string{"Imported from vegeta targets, each sent once. For a rate, add arrivals: {rate: 50/s, for: 30s}."}}, nil
+		return &Imported{&i.plan, []string{"Imported from vegeta targets, each sent once. For a rate, add arrivals: " +
+			"{rate: 50/s, for: 30s}."}}, nil
 	}
 	_, limits := analysis.Infer(r, service)
 	i.plan.Service = analysis.Fitted(limits)
-	if i.plan.Service.Latency = draft.PollLatency(r); len(i.plan.Service.Limits) == 0 {
+	i.plan.Service.Latency = draft.PollLatency(r)
+	if len(i.plan.Service.Limits) == 0 {
 		i.plan.Service.Limits = nil
 	}
 	for _, op := range r.Operations {
@@ -55,7 +61,9 @@ func Import(ctx context.Context, names []string, setup Setup) (*Imported, error)
 				i.plan.Service.Operations = map[string]model.Endpoint{}
 			}
 			i.plan.Service.Operations[op.Name] = model.Endpoint{
-				Route: model.Route{Method: op.Method, Path: op.Path}, Paged: op.List, LongRunning: op.Task != fabric.NoTask,
+				Route:       model.Route{Method: op.Method, Path: op.Path},
+				Paged:       op.List,
+				LongRunning: op.Task != fabric.NoTask,
 			}
 		}
 	}
@@ -99,12 +107,16 @@ func (i *importer) remarks(calls int) []string {
 		finish, refused = max(finish, flow.Finish), refused+flow.Refused
 	}
 	remarks := []string{
-		fmt.Sprintf("Imported from %s, which took %s with %s refused.", words.Count(calls, "call"), words.Duration(finish), words.Number(refused)),
-		fmt.Sprintf("As imported, the plan predicts %s in %s with %s refused.", words.Number(i.figures.Calls.Sent), i.figures.Finish, words.Number(i.figures.Calls.Refused)),
-		"Latencies include the client's own time between calls. Against real Fabric, give each step its ids under with.",
+		fmt.Sprintf("Imported from %s, which took %s with %s refused.",
+			words.Count(calls, "call"), words.Duration(finish), words.Number(refused)),
+		fmt.Sprintf("As imported, the plan predicts %s in %s with %s refused.",
+			words.Number(i.figures.Calls.Sent), i.figures.Finish, words.Number(i.figures.Calls.Refused)),
+		"Latencies include the client's own time between calls. Against real Fabric, " +
+			"give each step its ids under with.",
 	}
 	if 2*i.figures.Calls.Refused < refused {
-		remarks = append(remarks, "It does not bring about most of the recorded refusals: check its limits, workers and client.")
+		remarks = append(remarks,
+			"It does not bring about most of the recorded refusals: check its limits, workers and client.")
 	}
 	return remarks
 }

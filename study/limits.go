@@ -23,7 +23,8 @@ func Limits(word string) (Listing, error) {
 			listing.Entries = append(listing.Entries, entry)
 		}
 		for _, l := range limits {
-			if entry.Limit, entry.Provenance = &l, l.Provenance; word != "" || l.InForce("") {
+			entry.Limit, entry.Provenance = &l, l.Provenance
+			if word != "" || l.InForce("") {
 				listing.Entries = append(listing.Entries, entry)
 			}
 		}
@@ -32,10 +33,16 @@ func Limits(word string) (Listing, error) {
 		add(Entry{Name: string(bucket), Bucket: bucket}, fabric.Limits(string(bucket)))
 	}
 	for _, op := range fabric.Builtin().Operations() {
-		add(Entry{Name: op.Name, Route: op.Method + " " + op.Path, Bucket: op.Bucket, Effect: op.Effect}, fabric.Limits(op.LimitName()))
+		add(Entry{
+			Name:   op.Name,
+			Route:  op.Method + " " + op.Path,
+			Bucket: op.Bucket,
+			Effect: op.Effect,
+		}, fabric.Limits(op.LimitName()))
 	}
 	if listing.Entries == nil {
-		return listing, input.Errorf("no operation matches %s; try a shorter word, such as workspace", words.Quote(word))
+		return listing, input.Errorf("no operation matches %s; try a shorter word, such as workspace",
+			words.Quote(word))
 	}
 	return listing, nil
 }

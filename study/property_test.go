@@ -42,8 +42,15 @@ func TestRunOnSimulatorEqualsPredictionAndItsRecord(t *testing.T) {
 			t.Fatalf("the model disagrees with itself: %+v", a)
 		}
 		collector := analysis.NewCollector(s.Service.Rules, engine.Senders(s.Program))
-		testkit.Check(t, (&trace.Reader{Catalog: s.Catalog, Began: to.Began, Senders: engine.Senders(s.Program)}).ReadAll(&results, "results", collector))
-		if diff := cmp.Diff(simulated.Operations, collector.Close(trace.Outcome{}, s.LowerBound).Operations); diff != "" {
+		testkit.Check(t, (&trace.Reader{
+			Catalog: s.Catalog,
+			Began:   to.Began,
+			Senders: engine.Senders(s.Program),
+		}).ReadAll(&results, "results", collector))
+		if diff := cmp.Diff(
+			simulated.Operations,
+			collector.Close(trace.Outcome{}, s.LowerBound).Operations,
+		); diff != "" {
 			t.Fatal(diff)
 		}
 	})
@@ -52,7 +59,8 @@ func TestRunOnSimulatorEqualsPredictionAndItsRecord(t *testing.T) {
 func TestSameSeedAndSavedPlanGiveSameFigures(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		s := studytest.AnyScenario(t)
-		if diff := cmp.Diff(studytest.MustPredict(t, s), studytest.MustPredict(t, studytest.ScenarioOf(t, string(s.YAML()), s.Seed))); diff != "" {
+		if diff := cmp.Diff(studytest.MustPredict(t, s),
+			studytest.MustPredict(t, studytest.ScenarioOf(t, string(s.YAML()), s.Seed))); diff != "" {
 			t.Fatal(diff)
 		}
 	})
@@ -65,7 +73,8 @@ func (all *attempts) Add(a *trace.Attempt) { *all = append(*all, *a) }
 func attemptsOf(t *rapid.T, s *study.Scenario) (attempts, *engine.Engine) {
 	var all attempts
 	e := engine.New(s.Program, s.Seed, &all)
-	testkit.Check(t, engine.Virtual(t.Context(), e, engine.NewPrediction(s.Program, model.New(&s.Service, s.Seed)), nil))
+	testkit.Check(t,
+		engine.Virtual(t.Context(), e, engine.NewPrediction(s.Program, model.New(&s.Service, s.Seed)), nil))
 	slices.SortFunc(all, func(a, b trace.Attempt) int { return int(a.Seq) - int(b.Seq) })
 	return all, e
 }
@@ -83,7 +92,8 @@ func TestNoWindowAcceptsMoreThanItsLimit(t *testing.T) {
 				continue
 			}
 			if at, isOpen := opened[who]; !isOpen || a.Sent >= at+time.Minute {
-				if opened[who], accepted[who] = a.Sent, 0; s.Service.Window == model.Clock {
+				opened[who], accepted[who] = a.Sent, 0
+				if s.Service.Window == model.Clock {
 					opened[who] = a.Sent.Truncate(time.Minute)
 				}
 			}
@@ -112,7 +122,8 @@ func TestEveryLogicalCallEndsExactlyOnce(t *testing.T) {
 		}
 		for _, i := range slices.Sorted(maps.Keys(open)) {
 			// A call that runs out of time between attempts ends with none, and may have had none.
-			if abandoned := e.Outcome().Copies[i].Abandoned; !s.Processes[i].Flow.Background && (open[i] < 0 || open[i] > abandoned) {
+			if abandoned := e.Outcome().Copies[i].Abandoned; !s.Processes[i].Flow.Background &&
+				(open[i] < 0 || open[i] > abandoned) {
 				t.Fatalf("sender %d leaves %d calls open, and abandoned %d", i, open[i], abandoned)
 			}
 		}
@@ -123,17 +134,25 @@ func TestEveryRunEndsAndNoneBeatsTheFloor(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		s := studytest.AnyScenario(t)
 		f := studytest.MustPredict(t, s)
-		if isWhole := f.Calls.Failed == 0 && !f.CutShort(); isWhole && (f.Finish < f.Floor || f.Succeeded < s.LowerBound.Total()) {
-			t.Fatalf("%d of %d calls end in %v, against a floor of %v", f.Succeeded, s.LowerBound.Total(), f.Finish.Duration(), f.Floor.Duration())
+		if isWhole := f.Calls.Failed == 0 &&
+			!f.CutShort(); isWhole &&
+			(f.Finish < f.Floor || f.Succeeded < s.LowerBound.Total()) {
+			t.Fatalf("%d of %d calls end in %v, against a floor of %v",
+				f.Succeeded, s.LowerBound.Total(), f.Finish.Duration(), f.Floor.Duration())
 		}
 	})
 }
 
 func TestFloorIsReachedWhereTheFormulaIsExact(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
-		calls, limit, millis := studytest.UpTo(t, 2000), studytest.UpTo(t, 300), studytest.UpTo(t, 5000)
-		f := studytest.MustPredict(t, studytest.ScenarioOf(t, fmt.Sprintf("service: {limits: {platform: %d/min}, latency: %dms}\n"+
-			"flows: [{workers: %[1]d, pace: {burst: %[1]d, every: 60s}, steps: [{call: list-items, times: %[3]d}]}]", limit, millis, calls), 1))
+		calls := studytest.UpTo(t, 2000)
+		limit := studytest.UpTo(t, 300)
+		millis := studytest.UpTo(t, 5000)
+		f := studytest.MustPredict(t,
+			studytest.ScenarioOf(t, fmt.Sprintf("service: {limits: {platform: %d/min}, latency: %dms}\n"+
+				"flows: [{workers: %[1]d, pace: {burst: %[1]d, every: 60s}, steps: [{call: list-items, times: "+
+				"%[3]d}]}]", limit, millis, calls),
+				1))
 		want := analysis.Seconds(time.Duration((calls-1)/limit)*time.Minute + time.Duration(millis)*time.Millisecond)
 		if f.Floor != want || f.Finish != want || f.Calls.Refused > 0 {
 			t.Fatalf("got a floor of %v, a finish of %v and %+v; want %v", f.Floor, f.Finish, f.Calls, want)

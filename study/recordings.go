@@ -16,7 +16,12 @@ import (
 )
 
 // ReadRecordings reads logs and run folders. It adds to the service the operations that a run's plan added.
-func (s *Setup) ReadRecordings(ctx context.Context, names []string, service *model.Service, keepOrder bool) (*recording.Recording, error) {
+func (s *Setup) ReadRecordings(
+	ctx context.Context,
+	names []string,
+	service *model.Service,
+	keepOrder bool,
+) (*recording.Recording, error) {
 	names, err := Expand(names)
 	if err != nil {
 		return nil, err
@@ -35,10 +40,13 @@ func (s *Setup) ReadRecordings(ctx context.Context, names []string, service *mod
 	for _, file := range reader.Conventions.Files {
 		switch err := ReadFile(ctx, file, reader.Read); {
 		case errors.Is(err, table.ErrUnrecognised):
-			return nil, cmp.Or(Misplaced(file), input.Place{File: file, Line: 1}.Errorf("this is neither a plan with flows nor a recording "+
-				"of a known format; a call log needs the columns time, method, url and status"))
+			return nil, cmp.Or(Misplaced(file),
+				input.Place{File: file, Line: 1}.Errorf("this is neither a plan with flows nor a recording "+
+					"of a known format; a call log needs the columns time, method, url and status"))
 		case errors.Is(err, recording.ErrFull):
-			return nil, input.Place{File: file}.Errorf("the recordings hold more than the limit of %s calls; take a shorter time", words.Number(recording.MaxCalls))
+			return nil, input.Place{File: file}.Errorf("the recordings hold more than the limit of %s calls; "+
+				"take a shorter time",
+				words.Number(recording.MaxCalls))
 		case err != nil:
 			return nil, err
 		}
@@ -65,9 +73,14 @@ func recordingIn(name string, service *model.Service) (string, error) {
 		return "", err
 	}
 	if !folder.Has(trace.ResultsFile) {
-		return "", input.Errorf("%s comes from %s, which sends no traffic; name a folder of run, probe or serve", name, folder.Command)
+		return "", input.Errorf("%s comes from %s, which sends no traffic; name a folder of run, probe or serve",
+			name, folder.Command)
 	}
-	if saved, err := plans.Overlay(model.Service{}, folder.Path(trace.PlanFile)); err == nil && service.Operations == nil {
+	if saved, err := plans.Overlay(
+		model.Service{},
+		folder.Path(trace.PlanFile),
+	); err == nil &&
+		service.Operations == nil {
 		service.Operations = saved.Operations
 	}
 	return folder.Path(trace.ResultsFile), nil

@@ -15,7 +15,7 @@ import (
 // A Scenario is a plan that is ready to play with one seed.
 type Scenario struct {
 	*plans.Program
-	Seed   uint64
+	Seed       uint64
 	LowerBound analysis.LowerBound
 }
 
@@ -27,7 +27,8 @@ func NewScenario(plan *plans.Plan, seed uint64) (*Scenario, error) {
 	}
 	s := &Scenario{Program: program, Seed: seed, LowerBound: analysis.NewLowerBound(program, seed)}
 	if s.LowerBound.Floor.Duration() > input.Longest {
-		return nil, plan.Node.At("flows").Errorf("the work takes longer than the limit of 366 days under any pacing; scale it down")
+		return nil, plan.Node.At("flows").Errorf("the work takes longer than the limit of 366 days under any " +
+			"pacing; scale it down")
 	}
 	return s, nil
 }
@@ -42,13 +43,19 @@ type Driver interface {
 
 // Play gathers the figures of one run. They are valid even with an error, which says why the run
 // stopped early. record and progress may be nil.
-func (s *Scenario) Play(ctx context.Context, driver Driver, record *trace.Writer, progress func(done, total int)) (*analysis.Metrics, error) {
+func (s *Scenario) Play(
+	ctx context.Context,
+	driver Driver,
+	record *trace.Writer,
+	progress func(done, total int),
+) (*analysis.Metrics, error) {
 	collector := analysis.NewCollector(s.Service.Rules, engine.Senders(s.Program))
 	sink, flush := trace.Sink(collector), func() error { return nil }
 	if record != nil {
 		sink, flush = trace.Sinks{collector, record}, record.Flush
 	}
-	e, total := engine.New(s.Program, s.Seed, sink), s.LowerBound.Total()
+	e := engine.New(s.Program, s.Seed, sink)
+	total := s.LowerBound.Total()
 	err := driver.Drive(ctx, e, func() error {
 		if progress != nil {
 			progress(e.Settled(), total)
@@ -98,7 +105,11 @@ func (s *Scenario) Predict(ctx context.Context, progress func(done, total int)) 
 }
 
 // PredictWith is Predict with a model of the caller's.
-func (s *Scenario) PredictWith(ctx context.Context, m *model.Model, progress func(done, total int)) (*analysis.Metrics, error) {
+func (s *Scenario) PredictWith(
+	ctx context.Context,
+	m *model.Model,
+	progress func(done, total int),
+) (*analysis.Metrics, error) {
 	figures, err := s.Play(ctx, s.Modelled(m, nil), nil, progress)
 	if errors.Is(err, engine.ErrTooLong) {
 		err = s.Node.At("flows").Errorf("%v; scale the plan down, or bound its retries", err)

@@ -52,14 +52,34 @@ var (
 		"1/2/2006 3:04:05 PM -07:00", "02.01.2006 15:04:05 -07:00", time.RFC1123Z, "2006-01-02 15:04:05.0000000Z07:00",
 	}
 	localLayouts = []string{
-		time.DateTime, "2006/01/02 15:04:05", "1/2/2006 3:04:05 PM", "1/2/2006, 3:04:05.000 PM", "02/01/2006 15:04:05", "2.1.2006 15.04.05",
-		"02-01-06 15:04:05", "Monday, January 2, 2006 3:04:05 PM", "Jan _2 2006 3:04:05:000PM", "2 January 2006 15:04:05", time.ANSIC,
+		time.DateTime,
+		"2006/01/02 15:04:05",
+		"1/2/2006 3:04:05 PM",
+		"1/2/2006, 3:04:05.000 PM",
+		"02/01/2006 15:04:05",
+		"2.1.2006 15.04.05",
+		"02-01-06 15:04:05",
+		"Monday, January 2, 2006 3:04:05 PM",
+		"Jan _2 2006 3:04:05:000PM",
+		"2 January 2006 15:04:05",
+		time.ANSIC,
 	}
-	oddLayouts = []string{"2006-01-02 15:04:05 MST", "2006-01-02 15:04:05 o'clock", "06/01/02 15:04:05", "02 01 2006 15:04:05"}
+	oddLayouts = []string{
+		"2006-01-02 15:04:05 MST",
+		"2006-01-02 15:04:05 o'clock",
+		"06/01/02 15:04:05",
+		"02 01 2006 15:04:05",
+	}
 )
 
 func cleanStyle(columns int) style {
-	return style{layout: time.RFC3339, zone: time.UTC, separator: ',', number: numberStyle("%.4f", ".", ""), columns: upToN(columns)}
+	return style{
+		layout:    time.RFC3339,
+		zone:      time.UTC,
+		separator: ',',
+		number:    numberStyle("%.4f", ".", ""),
+		columns:   upToN(columns),
+	}
 }
 
 func upToN(n int) (all []int) {
@@ -80,7 +100,12 @@ func numberStyle(format, decimal, group string) func(float64) string {
 }
 
 func drawStyle(t *rapid.T, columns int, layouts []string, format string) style {
-	marks := rapid.SampledFrom([][2]string{{".", ""}, {".", ","}, {",", ""}, {",", "."}, {",", "\u00a0"}, {".", "'"}}).Draw(t, "marks")
+	marks := rapid.SampledFrom(
+		[][2]string{{".", ""}, {".", ","}, {",", ""}, {",", "."}, {",", "\u00a0"}, {".", "'"}},
+	).Draw(
+		t,
+		"marks",
+	)
 	s := style{
 		layout:    rapid.SampledFrom(layouts).Draw(t, "layout"),
 		zone:      time.UTC,
@@ -104,7 +129,8 @@ func (s style) save(t *rapid.T, file string, header []string, rows []sheetRow) s
 	}
 	records := [][]string{arranged(header)}
 	for _, r := range rows {
-		records = append(records, arranged(append([]string{r.at.In(s.zone).Format(s.layout), s.number(r.figure)}, r.texts...)))
+		records = append(records,
+			arranged(append([]string{r.at.In(s.zone).Format(s.layout), s.number(r.figure)}, r.texts...)))
 	}
 	var text bytes.Buffer
 	if s.separator != 0 {
@@ -147,50 +173,60 @@ func checkSpellings(t *rapid.T, s sheet, answer func(files ...string) (string, e
 	isOrdinary := rapid.Bool().Draw(t, "ordinary")
 	if !isOrdinary {
 		layouts = slices.Concat(layouts, layouts, oddLayouts)
-		format, overlap = studytest.Pick(t, "%.2f", "%.3f"), rapid.IntRange(0, 3).Draw(t, "overlap")
+		format = studytest.Pick(t, "%.2f", "%.3f")
+		overlap = rapid.IntRange(0, 3).Draw(t, "overlap")
 	}
 	var files []string
 	n := rapid.IntRange(1, 3).Draw(t, "files")
 	for i := range n {
 		rows := s.rows[max(i*len(s.rows)/n-overlap, 0) : (i+1)*len(s.rows)/n]
-		files = append(files, drawStyle(t, len(s.header), layouts, format).save(t, filepath.Join(dir, fmt.Sprint(i)), s.header, rows))
+		files = append(files,
+			drawStyle(t, len(s.header), layouts, format).save(t, filepath.Join(dir, fmt.Sprint(i)), s.header, rows))
 	}
 	got, err := answer(rapid.Permutation(files).Draw(t, "order")...)
 	if _, isBadInput := errors.AsType[*input.Error](err); isBadInput && !isOrdinary {
 		return
 	}
-	if testkit.Check(t, err); got != want {
+	testkit.Check(t, err)
+	if got != want {
 		t.Fatalf("got %s\nwant %s", got, want)
 	}
 }
 
 // drawStart returns a morning whose day cannot be a month.
 func drawStart(t *rapid.T) time.Time {
-	return time.Date(2026, time.Month(rapid.IntRange(5, 9).Draw(t, "month")), rapid.IntRange(14, 26).Draw(t, "day"), 9, 0, 0, 0, time.UTC)
+	return time.Date(2026, time.Month(rapid.IntRange(5, 9).Draw(t, "month")), rapid.IntRange(14, 26).Draw(t, "day"), 9,
+		0, 0, 0, time.UTC)
 }
 
 func TestALoadHasTheSameSizeInEverySpelling(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
-		s, at := sheet{header: []string{"End", "CU Seconds", "Kind", "Item"}}, drawStart(t)
+		s := sheet{header: []string{"End", "CU Seconds", "Kind", "Item"}}
+		at := drawStart(t)
 		for range 30 + studytest.UpTo(t, 30) {
 			at = at.Add(time.Duration(studytest.UpTo(t, 2400)) * time.Second)
 			cost := float64(studytest.UpTo(t, 4*rapid.SampledFrom([]int{900, 90_000}).Draw(t, "most"))) / 4
-			s.rows = append(s.rows, sheetRow{at, cost, []string{studytest.Pick(t, "background", "interactive"), studytest.Pick(t, "#1 load", "Total", "Sales, EMEA")}})
+			s.rows = append(s.rows,
+				sheetRow{at, cost, []string{studytest.Pick(t, "background", "interactive"), studytest.Pick(t, "#1 load",
+					"Total", "Sales, EMEA")}})
 		}
 		checkSpellings(t, s, func(files ...string) (string, error) {
-			result, err := size.Size(t.Context(), files, study.Setup{Out: studytest.Scratch(t)}, size.Options{Recurrence: size.Recurrence{Once: true}})
+			result, err := size.Size(t.Context(), files, study.Setup{Out: studytest.Scratch(t)},
+				size.Options{Recurrence: size.Recurrence{Once: true}})
 			if err != nil {
 				return "", err
 			}
 			z := result.Summary.(*size.Summary)
-			return fmt.Sprintf("%v %v %.1f %v", z.Recommended, z.CUSeconds, z.SKUs[0].Peak10m, z.Consumers[0].CUSeconds), nil
+			return fmt.Sprintf("%v %v %.1f %v",
+				z.Recommended, z.CUSeconds, z.SKUs[0].Peak10m, z.Consumers[0].CUSeconds), nil
 		})
 	})
 }
 
 func TestACallLogHasTheSameLimitInEverySpelling(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
-		s, start := sheet{header: []string{"Time", "Latency (ms)", "Method", "URL", "Status", "Retry-After"}}, drawStart(t)
+		s := sheet{header: []string{"Time", "Latency (ms)", "Method", "URL", "Status", "Retry-After"}}
+		start := drawStart(t)
 		limit, every := 3+studytest.UpTo(t, 10), studytest.UpTo(t, 3)
 		for second := 0; second < 180; second += every {
 			status, wait := "200", ""
@@ -198,7 +234,14 @@ func TestACallLogHasTheSameLimitInEverySpelling(t *testing.T) {
 				status, wait = "429", fmt.Sprint(60-second%60)
 			}
 			at := start.Add(time.Duration(second) * time.Second)
-			s.rows = append(s.rows, sheetRow{at, float64(studytest.UpTo(t, 3600)) / 4, []string{"GET", "/v1/workspaces/w/folders", status, wait}})
+			s.rows = append(
+				s.rows,
+				sheetRow{
+					at,
+					float64(studytest.UpTo(t, 3600)) / 4,
+					[]string{"GET", "/v1/workspaces/w/folders", status, wait},
+				},
+			)
 		}
 		checkSpellings(t, s, func(files ...string) (string, error) {
 			result, err := explain.Explain(t.Context(), files, study.Setup{Out: studytest.Scratch(t)}, "")

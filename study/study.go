@@ -34,7 +34,13 @@ func (s *Setup) Report(done, total int) {
 // Begin claims the run folder. It keeps the plan there, if there is one, with the limits pinned to
 // those that are built in today.
 func (s *Setup) Begin(command, name string, source trace.Source, plan *plans.Plan) (*trace.Folder, error) {
-	folder, err := trace.Create(s.Out, trace.Manifest{Command: command, Name: name, Source: source, Seed: s.Seed, Began: time.Now().UTC().Truncate(time.Second)})
+	folder, err := trace.Create(s.Out, trace.Manifest{
+		Command: command,
+		Name:    name,
+		Source:  source,
+		Seed:    s.Seed,
+		Began:   time.Now().UTC().Truncate(time.Second),
+	})
 	if err != nil || plan == nil {
 		return folder, err
 	}
@@ -46,7 +52,11 @@ func (s *Setup) Begin(command, name string, source trace.Source, plan *plans.Pla
 }
 
 // BeginTraffic is begin for a study that records its traffic, and returns the file for that too.
-func (s *Setup) BeginTraffic(command, name string, source trace.Source, plan *plans.Plan) (*trace.Folder, *os.File, error) {
+func (s *Setup) BeginTraffic(
+	command, name string,
+	source trace.Source,
+	plan *plans.Plan,
+) (*trace.Folder, *os.File, error) {
 	folder, err := s.Begin(command, name, source, plan)
 	if err != nil {
 		return nil, nil, err

@@ -30,9 +30,15 @@ const (
 )
 
 func (a Axis) apply(axis *plot.Axis, reach float64, mostTicks int) {
-	axis.Min, axis.Max, axis.Padding = 0, cmp.Or(a.Max, float64(len(a.Names)), reach, 1), 0
-	axis.Label.TextStyle.Font, axis.Tick.Label.Font, axis.Label.Padding = style(10.5).Font, style(10).Font, 4
-	axis.Color, axis.Tick.Color, axis.Tick.Length = Grey, Grey, 4
+	axis.Min = 0
+	axis.Max = cmp.Or(a.Max, float64(len(a.Names)), reach, 1)
+	axis.Padding = 0
+	axis.Label.TextStyle.Font = style(10.5).Font
+	axis.Tick.Label.Font = style(10).Font
+	axis.Label.Padding = 4
+	axis.Color = Grey
+	axis.Tick.Color = Grey
+	axis.Tick.Length = 4
 	axis.Label.Text = label(a.Label, 90)
 	if a.Names != nil {
 		axis.Tick.Marker = a.categories(2 * mostTicks)
@@ -59,14 +65,16 @@ func (a Axis) apply(axis *plot.Axis, reach float64, mostTicks int) {
 func (a Axis) categories(most int) (ticks plot.ConstantTicks) {
 	stride := (len(a.Names) + most - 1) / most
 	for i := 0; i < len(a.Names); i += stride {
-		ticks = append(ticks, plot.Tick{Value: float64(i) + 0.5, Label: label(a.Names[i], max(100*stride/len(a.Names), 6))})
+		ticks = append(ticks,
+			plot.Tick{Value: float64(i) + 0.5, Label: label(a.Names[i], max(100*stride/len(a.Names), 6))})
 	}
 	return ticks
 }
 
 // roundStep is the least of 1, 2 and 5 times a power of ten that is at least the given step.
 func roundStep(least float64) float64 {
-	power, factors := math.Pow(10, math.Floor(math.Log10(least))), []float64{1, 2, 5, 10}
+	power := math.Pow(10, math.Floor(math.Log10(least)))
+	factors := []float64{1, 2, 5, 10}
 	i, _ := slices.BinarySearch(factors, least/power)
 	return factors[min(i, len(factors)-1)] * power
 }

@@ -56,7 +56,8 @@ func (c *Chart) SVG() []byte {
 	var out bytes.Buffer
 	_, _ = canvas.WriteTo(&out) // a buffer takes every write
 	// Arial and Helvetica have the same widths as the font by which the text was laid out.
-	return bytes.ReplaceAll(out.Bytes(), []byte(`style="font-family:Liberation Sans`), []byte(`style="font-family:Liberation Sans,Arial,Helvetica,sans-serif`))
+	return bytes.ReplaceAll(out.Bytes(), []byte(`style="font-family:Liberation Sans`),
+		[]byte(`style="font-family:Liberation Sans,Arial,Helvetica,sans-serif`))
 }
 
 // PNG draws the chart as a PNG image.
@@ -83,13 +84,22 @@ func (c *Chart) draw(canvas draw.Canvas) {
 	for _, row := range c.legend() {
 		for _, e := range row {
 			left := top.X + e.offset
-			e.mark.thumbnail(canvas, vg.Rectangle{Min: vg.Point{X: left, Y: top.Y - 12}, Max: vg.Point{X: left + swatch, Y: top.Y - 2}})
+			e.mark.thumbnail(canvas,
+				vg.Rectangle{Min: vg.Point{X: left, Y: top.Y - 12}, Max: vg.Point{X: left + swatch, Y: top.Y - 2}})
 			canvas.FillText(style(10.5), vg.Point{X: left + swatch + 5, Y: top.Y}, e.text)
 		}
 		top.Y -= lineHeight
 	}
 	plots := c.plots()
-	tiles := draw.Tiles{Rows: len(plots), Cols: 1, PadY: 10, PadTop: canvas.Max.Y - top.Y + 4, PadBottom: margin, PadLeft: margin, PadRight: 2 * margin}
+	tiles := draw.Tiles{
+		Rows:      len(plots),
+		Cols:      1,
+		PadY:      10,
+		PadTop:    canvas.Max.Y - top.Y + 4,
+		PadBottom: margin,
+		PadLeft:   margin,
+		PadRight:  2 * margin,
+	}
 	for i, row := range plot.Align(plots, tiles, canvas) {
 		plots[i][0].Draw(row[0])
 	}
@@ -103,7 +113,9 @@ func (c *Chart) plots() [][]*plot.Plot {
 	var plots [][]*plot.Plot
 	for i, panel := range c.Panels {
 		p := plot.New()
-		p.Title.Text, p.Title.TextStyle.Font, p.Title.Padding = label(panel.Title, 100), style(11).Font, 4
+		p.Title.Text = label(panel.Title, 100)
+		p.Title.TextStyle.Font = style(11).Font
+		p.Title.Padding = 4
 		p.Add(&plotter.Grid{Horizontal: draw.LineStyle{Color: color.Gray{Y: 0xe6}, Width: 0.5}})
 		for _, mark := range panel.Marks {
 			p.Add(mark)
@@ -161,7 +173,16 @@ func (c *Chart) legend() (rows [][]entry) {
 }
 
 func style(size vg.Length) text.Style {
-	return text.Style{Color: Ink, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}, YAlign: text.YTop, Handler: plot.DefaultTextHandler}
+	return text.Style{
+		Color: Ink,
+		Font: font.Font{
+			Typeface: "Liberation",
+			Variant:  "Sans",
+			Size:     size,
+		},
+		YAlign:  text.YTop,
+		Handler: plot.DefaultTextHandler,
+	}
 }
 
 func label(text string, most int) string { return words.Clip(words.Plain(text), most) }

@@ -111,8 +111,13 @@ func (m Mark) Plot(c draw.Canvas, p *plot.Plot) {
 	var path vg.Path
 	for _, b := range m.boxes {
 		const thinnest = 2.5 // so that one burst in a long run still shows
-		r := vg.Rectangle{Min: vg.Point{X: x(b.Left), Y: y(b.Bottom)}, Max: vg.Point{X: min(x(b.Right), c.Max.X), Y: min(y(b.Top), c.Max.Y)}}
-		if r.Max.X = max(r.Max.X, r.Min.X+thinnest); m.shape == shade {
+		r := vg.Rectangle{
+			Min: vg.Point{X: x(b.Left), Y: y(b.Bottom)},
+			Max: vg.Point{X: min(x(b.Right), c.Max.X), Y: min(y(b.Top),
+				c.Max.Y)},
+		}
+		r.Max.X = max(r.Max.X, r.Min.X+thinnest)
+		if m.shape == shade {
 			r.Max.Y = c.Max.Y
 		}
 		if r.Min.X < c.Max.X {

@@ -26,7 +26,8 @@ func Explain(ctx context.Context, names []string, setup study.Setup, write strin
 		return study.Result{}, err
 	}
 	if r.Has(recording.VegetaTargets) {
-		return study.Result{}, input.Errorf("vegeta targets have no times or responses to explain; `tensile import` makes a plan of them")
+		return study.Result{}, input.Errorf("vegeta targets have no times or responses to explain; " +
+			"`tensile import` makes a plan of them")
 	}
 	folder, err := setup.Begin("explain", study.TitleOf(names), trace.FromRecording, nil)
 	if err != nil {

@@ -22,7 +22,9 @@ func findings(s *Summary, r *recording.Recording) finding.List {
 	if x.gaps > 0 {
 		x.Say(finding.Note, "gaps", "The charts and times leave out most of %s.", words.Count(x.gaps, "idle gap"))
 	}
-	x.Say(finding.Note, "unseen", "A recording is one client's view. Other traffic on the same identity is invisible, and makes a limit look lower than it is.")
+	x.Say(finding.Note, "unseen",
+		"A recording is one client's view. Other traffic on the same identity is invisible, "+
+			"and makes a limit look lower than it is.")
 	return x.List
 }
 
@@ -30,10 +32,12 @@ func findings(s *Summary, r *recording.Recording) finding.List {
 func probeFindings(s *Summary, ending target.Ending) finding.List {
 	x := &teller{Summary: s, Teller: finding.Teller{Source: s.Source, IsProbe: true}}
 	x.sayLimits()
-	x.Say(finding.Answer, "probe", "That took %s in %s (%s).", words.Count(x.Calls.Sent, "call"), x.Metrics.Finish, x.Source.Label())
+	x.Say(finding.Answer, "probe", "That took %s in %s (%s).",
+		words.Count(x.Calls.Sent, "call"), x.Metrics.Finish, x.Source.Label())
 	x.Add(ending.Findings()...)
 	if x.Source == trace.FromSimulator {
-		x.Say(finding.Note, "source", "This measured the embedded simulator; --target fabric measures the real service.")
+		x.Say(finding.Note, "source",
+			"This measured the embedded simulator; --target fabric measures the real service.")
 	} else {
 		x.Say(finding.Note, "unseen", "Other traffic on the same identity makes a limit look lower than it is.")
 	}
@@ -48,14 +52,17 @@ type teller struct {
 func (x *teller) sayLimits() {
 	x.SayInferred(x.Limits, finding.Answer)
 	if b := x.Backtest; b.Caught > 0 {
-		x.Say(finding.Answer, "backtest", "Given the calls as they were sent, that foresees %s, misses %s and imagines %s.", words.Count(b.Caught, "refusal"), words.Number(b.Missed), words.Number(b.FalseAlarms))
+		x.Say(finding.Answer, "backtest",
+			"Given the calls as they were sent, that foresees %s, misses %s and imagines %s.", words.Count(b.Caught,
+				"refusal"), words.Number(b.Missed), words.Number(b.FalseAlarms))
 	}
 	x.SayCapacities(x.Metrics)
 }
 
 func (x *teller) sayRefusals() {
 	if x.Calls.Refused == 0 {
-		x.Say(finding.Answer, "refusals", "The recording shows no refusal in %s (measured).", words.Count(x.Calls.Sent, "call"))
+		x.Say(finding.Answer, "refusals", "The recording shows no refusal in %s (measured).",
+			words.Count(x.Calls.Sent, "call"))
 		return
 	}
 	var kinds, operations []string
@@ -71,7 +78,8 @@ func (x *teller) sayRefusals() {
 	for _, name := range analysis.Commonest(counts) {
 		operations = append(operations, fmt.Sprintf("%s (%s)", name, words.Number(counts[name])))
 	}
-	x.Say(finding.Answer, "refusals", "%s of %s were refused (measured), which cost %s of waiting.", words.Number(x.Calls.Refused), words.Count(x.Calls.Sent, "call"), x.Lost)
+	x.Say(finding.Answer, "refusals", "%s of %s were refused (measured), which cost %s of waiting.",
+		words.Number(x.Calls.Refused), words.Count(x.Calls.Sent, "call"), x.Lost)
 	x.Say(finding.Answer, "kinds", "They were %s, on %s.", words.List(kinds, "and"), words.List(operations, "and"))
 }
 
@@ -90,15 +98,19 @@ func (x *teller) sayUnread(unread recording.Omissions, noun string) {
 // sayLogs tells what the logs hide or lack.
 func (x *teller) sayLogs(r *recording.Recording) {
 	if r.Has(recording.FabLog) {
-		text := "fab's log hides refusals of GET, PUT and DELETE, which its HTTP library waits out unseen, so there may have been more."
+		text := "fab's log hides refusals of GET, PUT and DELETE, which its HTTP library waits out unseen, " +
+			"so there may have been more."
 		if x.Suspected > 0 {
-			text += fmt.Sprintf(" %s took so long as to suggest one, %s in all.", words.Count(x.Suspected, "call"), words.Duration(r.Hidden))
+			text += fmt.Sprintf(" %s took so long as to suggest one, %s in all.",
+				words.Count(x.Suspected, "call"), words.Duration(r.Hidden))
 		}
 		x.Say(finding.Warning, "hidden", "%s", text)
 	}
 	if r.Has(recording.CICDTrace) {
-		x.Say(finding.Warning, "hidden", "With several workers, fabric-cicd's trace pins responses on the wrong requests and loses some, so a refusal may be misplaced or missing. "+
-			"FABRIC_CICD_PARALLEL_MAX_WORKERS=1 avoids that.")
+		x.Say(finding.Warning, "hidden",
+			"With several workers, fabric-cicd's trace pins responses on the wrong requests and loses some, "+
+				"so a refusal may be misplaced or missing. "+
+				"FABRIC_CICD_PARALLEL_MAX_WORKERS=1 avoids that.")
 	}
 	x.sayUnread(r.Unread, "line")
 	x.sayUnread(r.UnreadCells, "cell")
@@ -106,9 +118,11 @@ func (x *teller) sayLogs(r *recording.Recording) {
 		x.Say(finding.Warning, "method", "%s", finding.AssumedMethods(r))
 	}
 	if r.Repeats > 0 {
-		x.Say(finding.Note, "repeats", "Counted once: %s that more than one file or sheet shows.", words.Count(r.Repeats, "call"))
+		x.Say(finding.Note, "repeats", "Counted once: %s that more than one file or sheet shows.",
+			words.Count(r.Repeats, "call"))
 	}
 	if r.Other > 0 {
-		x.Say(finding.Note, "other", "Left out: %s that did not go to Fabric's REST API.", words.Count(r.Other, "request"))
+		x.Say(finding.Note, "other", "Left out: %s that did not go to Fabric's REST API.",
+			words.Count(r.Other, "request"))
 	}
 }

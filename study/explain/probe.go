@@ -46,8 +46,15 @@ func Probe(ctx context.Context, operation string, setup study.Setup, options Pro
 	}
 	defer to.Close()
 	op := s.Actions[0][0].Body[0].Op
-	traffic := fmt.Sprintf("It calls %s until it is refused, twice, so the identity is shut out of that for two windows.", op.Name)
-	err = to.Confirm(target.Intent{Traffic: traffic, Takes: 2 * time.Minute, MaxCalls: ProbeCalls, MaxDuration: ProbeDuration})
+	traffic := fmt.Sprintf("It calls %s until it is refused, twice, so the identity is shut out of that for two "+
+		"windows.",
+		op.Name)
+	err = to.Confirm(target.Intent{
+		Traffic:     traffic,
+		Takes:       2 * time.Minute,
+		MaxCalls:    ProbeCalls,
+		MaxDuration: ProbeDuration,
+	})
 	if err != nil {
 		return study.Result{}, err
 	}
@@ -57,7 +64,14 @@ func Probe(ctx context.Context, operation string, setup study.Setup, options Pro
 	}
 	to.Start(folder)
 	reader := recording.NewReader(s.Catalog)
-	p := &prober{Scenario: s, to: to, setup: &setup, most: cmp.Or(options.MaxCalls, ProbeCalls), writer: trace.NewWriter(file, folder.Began), recording: reader.Sink(folder.Began)}
+	p := &prober{
+		Scenario:  s,
+		to:        to,
+		setup:     &setup,
+		most:      cmp.Or(options.MaxCalls, ProbeCalls),
+		writer:    trace.NewWriter(file, folder.Began),
+		recording: reader.Sink(folder.Began),
+	}
 	stopped := p.run(ctx)
 	if _, isBound := errors.AsType[*live.Reached](stopped); isBound || ctx.Err() != nil {
 		stopped = nil // what it has is still an answer
@@ -107,13 +121,15 @@ func (p *prober) Add(a *trace.Attempt) {
 	p.sent, p.now = p.sent+1, max(p.now, a.Finished())
 	switch {
 	case a.Refused():
-		if p.refused++; a.Wait > 0 && a.Throttle != fabric.Capacity {
+		p.refused++
+		if a.Wait > 0 && a.Throttle != fabric.Capacity {
 			p.reopens = max(p.reopens, a.Finished()+a.Wait+time.Second)
 		}
 	case a.Accepted():
 		p.passed, p.accepted = p.passed+1, true
 	default:
-		p.passed, p.cause = p.passed+1, strings.TrimSpace(a.HTTP.Error+" "+a.Code)
+		p.passed = p.passed + 1
+		p.cause = strings.TrimSpace(a.HTTP.Error + " " + a.Code)
 	}
 }
 

@@ -51,7 +51,12 @@ func probePlan(s *study.Setup, operation string, options *ProbeOptions) (*study.
 		method, path, _ := strings.Cut(operation, " ")
 		op = fabric.NewOperation(operation, strings.ToUpper(method), path)
 	}
-	flow := plans.Flow{Name: "probe", Client: plans.NewClient("no-retry"), Workers: plans.MaxWorkers, Steps: []plans.Step{step}}
+	flow := plans.Flow{
+		Name:    "probe",
+		Client:  plans.NewClient("no-retry"),
+		Workers: plans.MaxWorkers,
+		Steps:   []plans.Step{step},
+	}
 	if i := slices.IndexFunc(witnesses[op.Bucket], func(name string) bool { return name != op.Name }); i >= 0 {
 		witness := fabric.Builtin().Named(witnesses[op.Bucket][i])
 		path := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(witness.Path, uuid.Nil.String())

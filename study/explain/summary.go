@@ -57,7 +57,8 @@ func Of(header study.Header, r *recording.Recording, service model.Service) *Sum
 // narrowTo keeps only what a probe of one operation can show.
 func (s *Summary) narrowTo(op *fabric.Operation) {
 	isFound := slices.ContainsFunc(s.Limits, func(e analysis.Inferred) bool { return e.Limit > 0 })
-	s.Limits = slices.DeleteFunc(s.Limits, func(e analysis.Inferred) bool { return e.Limit == 0 && (isFound || e.Name != op.LimitName()) })
+	s.Limits = slices.DeleteFunc(s.Limits,
+		func(e analysis.Inferred) bool { return e.Limit == 0 && (isFound || e.Name != op.LimitName()) })
 	s.Waste = []analysis.Waste{}
 }
 
@@ -87,7 +88,11 @@ func newSummary(header study.Header, r *recording.Recording, service model.Servi
 	limits, inferred := analysis.Infer(r, service)
 	x.Limits = inferred
 	for _, e := range x.Limits {
-		x.Backtest = infer.Backtest{Caught: x.Backtest.Caught + e.Caught, Missed: x.Backtest.Missed + e.Missed + e.Unsettled, FalseAlarms: x.Backtest.FalseAlarms + e.FalseAlarms}
+		x.Backtest = infer.Backtest{
+			Caught:      x.Backtest.Caught + e.Caught,
+			Missed:      x.Backtest.Missed + e.Missed + e.Unsettled,
+			FalseAlarms: x.Backtest.FalseAlarms + e.FalseAlarms,
+		}
 	}
 	for i := range r.Calls {
 		c := &r.Calls[i]
@@ -98,12 +103,23 @@ func newSummary(header study.Header, r *recording.Recording, service model.Servi
 			x.Suspected++
 		}
 		if c.Refused() && len(x.Refusals) < mostRefusals {
-			x.Refusals = append(x.Refusals, Refusal{recording.TimeOf(c.Sent), r.Op(c).Name, r.Who(c).Name, r.Codes[c.Code], limits.Blame(i), analysis.Seconds(c.Wait())})
+			x.Refusals = append(
+				x.Refusals,
+				Refusal{
+					recording.TimeOf(c.Sent),
+					r.Op(c).Name,
+					r.Who(c).Name,
+					r.Codes[c.Code],
+					limits.Blame(i),
+					analysis.Seconds(c.Wait()),
+				},
+			)
 		}
 	}
 	// The charts show the limit that was found first, and for the rest those in force at the end.
 	charted := analysis.AsOf(service, recording.TimeOf(r.Calls[len(r.Calls)-1].Sent))
-	found := slices.DeleteFunc(slices.Clone(x.Limits), func(e analysis.Inferred) bool { return e.Limit == 0 && e.Changed })
+	found := slices.DeleteFunc(slices.Clone(x.Limits),
+		func(e analysis.Inferred) bool { return e.Limit == 0 && e.Changed })
 	charted.Limits = maps.Clone(service.Limits)
 	if fitted := analysis.Fitted(found); charted.Limits == nil {
 		charted.Limits, charted.Window = fitted.Limits, fitted.Window

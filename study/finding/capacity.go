@@ -14,29 +14,40 @@ import (
 func (h *Teller) SayCapacities(f *analysis.Metrics) {
 	for _, use := range f.Capacities[:min(len(f.Capacities), analysis.MaxLanes)] {
 		if use.First == nil && use.MinutesInSurge == 0 {
-			h.Say(Answer, "capacity", "The capacity %s is not throttled: its 10-minute, 60-minute and 24-hour percentages peak at %s, %s and %s (modelled).",
+			h.Say(Answer, "capacity",
+				"The capacity %s is not throttled: its 10-minute, 60-minute and 24-hour percentages peak at %s, "+
+					"%s and %s (modelled).",
 				use.Label(), words.Percent(use.Peak10m), words.Percent(use.Peak60m), words.Percent(use.Peak24h))
 		} else {
-			h.Say(Answer, "capacity", "The capacity %s is overloaded%s: %s (modelled).%s", use.Label(), from(&use.Throttling), Stages(&use.Throttling), recovery(&use))
+			h.Say(Answer, "capacity", "The capacity %s is overloaded%s: %s (modelled).%s",
+				use.Label(), from(&use.Throttling), Stages(&use.Throttling), recovery(&use))
 		}
 		if use.OverageCUHours > 0 {
-			h.Say(Warning, "overage", "Instead of throttling, %s bills %s CU-hours of overage, which is %s at three times the list price.",
-				use.Label(), words.Decimal(use.OverageCUHours, 2), words.Dollars(pricing.OverageCost(use.OverageCUHours, pricing.ListPrice)))
+			h.Say(Warning, "overage",
+				"Instead of throttling, %s bills %s CU-hours of overage, which is %s at three times the list price.",
+				use.Label(), words.Decimal(use.OverageCUHours, 2),
+				words.Dollars(pricing.OverageCost(use.OverageCUHours, pricing.ListPrice)))
 		}
 		if use.PausedCUHours > 0 {
-			h.Say(Note, "paused", "Pausing %s bills %s CU-hours at once.", use.Label(), words.Decimal(use.PausedCUHours, 2))
+			h.Say(Note, "paused", "Pausing %s bills %s CU-hours at once.",
+				use.Label(), words.Decimal(use.PausedCUHours, 2))
 		}
 	}
 	if f.Delayed > 0 {
-		h.Say(Answer, "delayed", "%s %s %s for the capacity.", words.Count(f.Delayed, "call"), h.Tense("wait", "waited"), words.Duration(capacity.Delay))
+		h.Say(Answer, "delayed", "%s %s %s for the capacity.",
+			words.Count(f.Delayed, "call"), h.Tense("wait", "waited"), words.Duration(capacity.Delay))
 	}
 	if f.Overloaded() {
-		h.Say(Advice, "capacity", "CapacityLimitExceeded comes from compute, not from the rate of calls, so waiting for a window does not help: back off exponentially. "+
-			"If it lasts, find the heavy items in the Capacity Metrics app, then scale up or spread them over capacities. `tensile size` finds the SKU.")
+		h.Say(Advice, "capacity",
+			"CapacityLimitExceeded comes from compute, not from the rate of calls, "+
+				"so waiting for a window does not help: back off exponentially. "+
+				"If it lasts, find the heavy items in the Capacity Metrics app, "+
+				"then scale up or spread them over capacities. `tensile size` finds the SKU.")
 	}
 	if f.RefusedByCode[fabric.Spark.Code()] > 0 {
-		h.Say(Advice, "spark", "A 430 means that the capacity's Spark cores are all in use, and slower API calls change nothing. "+
-			"Run fewer jobs at once, use smaller nodes, or move to a larger SKU.")
+		h.Say(Advice, "spark",
+			"A 430 means that the capacity's Spark cores are all in use, and slower API calls change nothing. "+
+				"Run fewer jobs at once, use smaller nodes, or move to a larger SKU.")
 	}
 	if len(f.Capacities) > 0 {
 		h.SayEstimate()
@@ -45,8 +56,10 @@ func (h *Teller) SayCapacities(f *analysis.Metrics) {
 
 // SayEstimate tells how far capacity figures can be trusted.
 func (h *Teller) SayEstimate() {
-	h.Say(Note, "estimate", "Capacity figures are estimates, by rules that match a real capacity under light load; how debt builds up and when throttling starts follow Microsoft's documentation only. "+
-		"The time until overload scales inversely with the cost that is assumed for the work.")
+	h.Say(Note, "estimate",
+		"Capacity figures are estimates, by rules that match a real capacity under light load; "+
+			"how debt builds up and when throttling starts follow Microsoft's documentation only. "+
+			"The time until overload scales inversely with the cost that is assumed for the work.")
 }
 
 // Stages tells how long each stage lasts.
@@ -80,7 +93,8 @@ func recovery(u *analysis.CapacityUse) string {
 	case u.Endless:
 		return " It never recovers, since its standing load alone is more than it supplies."
 	case u.LeastRecovery > 0:
-		return fmt.Sprintf(" At the end it still needs at least %s to recover, and %s to burn down its debt.", u.LeastRecovery, u.Burndown)
+		return fmt.Sprintf(" At the end it still needs at least %s to recover, and %s to burn down its debt.",
+			u.LeastRecovery, u.Burndown)
 	}
 	return ""
 }

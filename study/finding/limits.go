@@ -43,12 +43,15 @@ func (h *Teller) SayInferred(limits []analysis.Inferred, level Level) {
 		case e.Limit > 0:
 			h.sayEstimateOf(&e, level, span)
 		case e.Unsettled > 0:
-			h.Say(level, "unsettled", "The limit behind %s of %s: cannot tell. It allows %s, and the refusals fit no window; other traffic may have spent the quota.",
+			h.Say(level, "unsettled",
+				"The limit behind %s of %s: cannot tell. It allows %s, and the refusals fit no window; "+
+					"other traffic may have spent the quota.",
 				words.Count(e.Unsettled, "refusal"), e.Name, Allowed(&e))
 		case e.Changed:
 			h.Say(level, "changed", "The limit on %s changed partway: it allows %s%s.", e.Name, Allowed(&e), span)
 		case e.Differs:
-			h.Say(level, "differs", "%s allows %s, which is more than the %s that was assumed.", e.Name, Allowed(&e), Assumed(&e))
+			h.Say(level, "differs", "%s allows %s, which is more than the %s that was assumed.",
+				e.Name, Allowed(&e), Assumed(&e))
 		case len(bounds) < mostBounds && !fabric.IsBucket(e.Name):
 			bounds = append(bounds, e.Name+" "+Allowed(&e))
 		}
@@ -71,14 +74,27 @@ func (h *Teller) sayEstimateOf(e *analysis.Inferred, level Level, span string) {
 	}
 	h.Say(level, "inferred", "%s", text)
 	if e.Or != nil {
-		h.Say(Note, "inferred", "The traffic cannot tell the limit on %s from one %s %s.", e.Name, map[bool]string{true: "of", false: "on"}[e.Or.DiffersInScope()], e.Or)
+		h.Say(Note, "inferred", "The traffic cannot tell the limit on %s from one %s %s.",
+			e.Name, map[bool]string{true: "of", false: "on"}[e.Or.DiffersInScope()], e.Or)
 	}
 	if e.Windows == 1 && !h.IsProbe {
 		h.Say(Warning, "inferred", "The figure for %s rests on one window.", e.Name)
 	}
 	if e.Shape != infer.FirstCall {
-		shape := map[infer.Shape]string{infer.Clock: "windows that run back to back", infer.Sliding: "a sliding window", infer.TokenBucket: "a token bucket"}[e.Shape]
-		h.Say(Warning, "shape", "For %s, %s fit better than a window that opens with its first call, which gets %s wrong.", e.Name, shape, words.Count(e.Shapes[infer.FirstCall].Errors(), "call"))
+		shape := map[infer.Shape]string{
+			infer.Clock:       "windows that run back to back",
+			infer.Sliding:     "a sliding window",
+			infer.TokenBucket: "a token bucket",
+		}[e.Shape]
+		h.Say(
+			Warning,
+			"shape",
+			"For %s, %s fit better than a window that opens with its first call, which gets %s wrong.",
+			e.Name,
+			shape,
+			words.Count(e.Shapes[infer.FirstCall].Errors(),
+				"call"),
+		)
 	}
 }
 

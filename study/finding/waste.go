@@ -10,8 +10,9 @@ import (
 // Remedy says what a client did, and what it should do.
 func Remedy(w analysis.Waste) string {
 	return fmt.Sprintf(map[analysis.WasteKind]string{
-		analysis.EarlyRetries:  "%s was sent again before Retry-After had passed: wait for that, plus a second",
-		analysis.RestartedList: "The paging of %s was begun again from the start after a page failed: retry that page with its token",
+		analysis.EarlyRetries: "%s was sent again before Retry-After had passed: wait for that, plus a second",
+		analysis.RestartedList: "The paging of %s was begun again from the start after a page failed: " +
+			"retry that page with its token",
 		analysis.EagerPolls:    "%s was polled sooner than Retry-After asked: poll when it says",
 		analysis.RepeatedReads: "%s read the same thing again, with no write in between: cache it",
 		analysis.SingleReads:   "%s read things one at a time: use " + w.Instead,

@@ -43,9 +43,11 @@ func compare(header study.Header, names []string, plays []*run.Summary) *Compari
 	}
 	analysis.Align(c.Charts.Runs...)
 	best := slices.MinFunc(c.Runs, func(a, b Compared) int {
-		return cmp.Or(cmp.Compare(b.CompletedPercent, a.CompletedPercent), cmp.Compare(a.Finish, b.Finish), cmp.Compare(a.Calls.Refused, b.Calls.Refused))
+		return cmp.Or(cmp.Compare(b.CompletedPercent, a.CompletedPercent), cmp.Compare(a.Finish, b.Finish),
+			cmp.Compare(a.Calls.Refused, b.Calls.Refused))
 	})
-	c.Findings.Say(finding.Answer, "comparison", "Of %d runs, %s gets the most work done soonest: in %s (%s), with %s.",
+	c.Findings.Say(finding.Answer, "comparison", "Of %d runs, %s gets the most work done soonest: in %s (%s), "+
+		"with %s.",
 		len(c.Runs), best.Name, best.Finish, best.Source.Label(), finding.OrNone(best.Calls.Refused, "refusal"))
 	return c
 }

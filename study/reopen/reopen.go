@@ -25,7 +25,8 @@ const MaxCompared = 12
 // Reopen returns a saved run, or several side by side in a new folder.
 func Reopen(ctx context.Context, dirs []string, setup study.Setup) (study.Result, error) {
 	if len(dirs) > MaxCompared {
-		return study.Result{}, input.Errorf("%d runs are more than the limit of %d side by side; name fewer", len(dirs), MaxCompared)
+		return study.Result{}, input.Errorf("%d runs are more than the limit of %d side by side; name fewer",
+			len(dirs), MaxCompared)
 	}
 	var names []string
 	var plays []*run.Summary
@@ -43,9 +44,11 @@ func Reopen(ctx context.Context, dirs []string, setup study.Setup) (study.Result
 		}
 		play, isPlay := result.Summary.(*run.Summary)
 		if !isPlay {
-			return study.Result{}, input.Errorf("%s comes from %s; only results of run and predict go side by side", dir, result.Folder.Command)
+			return study.Result{}, input.Errorf("%s comes from %s; only results of run and predict go side by side",
+				dir, result.Folder.Command)
 		}
-		names, plays = append(names, filepath.Base(dir)), append(plays, play)
+		names = append(names, filepath.Base(dir))
+		plays = append(plays, play)
 	}
 	folder, err := setup.Begin("report", "comparison", plays[0].Source, nil)
 	if err != nil {
@@ -107,7 +110,8 @@ func damagedFile(folder *trace.Folder, summary study.Summary) string {
 		return trace.SummaryFile
 	}
 	err = trace.ReadJSON(folder, trace.SeriesFile, &text)
-	if err != nil || json.Unmarshal(text, summary.ChartData()) != nil || summary.ChartData().IsDamaged() || !summary.HasCharts() {
+	if err != nil || json.Unmarshal(text, summary.ChartData()) != nil || summary.ChartData().IsDamaged() ||
+		!summary.HasCharts() {
 		return trace.SeriesFile
 	}
 	return ""

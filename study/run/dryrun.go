@@ -36,9 +36,11 @@ type Request struct {
 // Add lists an attempt, up to a number that anyone would read.
 func (d *Requests) Add(a *trace.Attempt) {
 	const most = 10_000
-	if d.total++; d.total <= most {
+	d.total++
+	if d.total <= most {
 		_, rest, _ := strings.Cut(a.HTTP.URL, "://")
-		d.Requests = append(d.Requests, Request{analysis.Seconds(a.Sent), a.Sender.Who.Name, a.HTTP.Method, rest[strings.IndexByte(rest, '/'):]})
+		d.Requests = append(d.Requests,
+			Request{analysis.Seconds(a.Sent), a.Sender.Who.Name, a.HTTP.Method, rest[strings.IndexByte(rest, '/'):]})
 	}
 }
 
@@ -46,7 +48,9 @@ func (d *Requests) Add(a *trace.Attempt) {
 func (d *Requests) Close(outlook *live.Outlook) {
 	slices.SortStableFunc(d.Requests, func(a, b Request) int { return cmp.Compare(a.At, b.At) })
 	var h finding.List
-	h.Say(finding.Answer, "dry-run", "Nothing was sent. The plan comes to %s, of which %s are listed. Ids that responses would give are made up, and the values of queries are hidden.",
+	h.Say(finding.Answer, "dry-run",
+		"Nothing was sent. The plan comes to %s, of which %s are listed. Ids that responses would give are made up, "+
+			"and the values of queries are hidden.",
 		words.Count(d.total, "request"), words.Number(len(d.Requests)))
 	for _, p := range outlook.Needs {
 		h.Say(finding.Note, "allow", "A live run needs --allow %s.", p)

@@ -88,19 +88,23 @@ func (p *teller) sayClients(program *plans.Program) {
 	var presets, remedies []string
 	for _, process := range program.Processes {
 		flow := p.Flows[process.Index]
-		if process.Copy > 1 || flow.Background || flow.Calls.Failed == 0 && (p.Calls.Failed > 0 || flow.Calls.Refused == 0) {
+		if process.Copy > 1 || flow.Background ||
+			flow.Calls.Failed == 0 && (p.Calls.Failed > 0 || flow.Calls.Refused == 0) {
 			continue
 		}
 		if preset := process.Client.Preset; !slices.Contains(presets, preset) {
-			if presets = append(presets, preset); process.Client.Knobs().Patience != "" {
-				remedies = append(remedies, fmt.Sprintf("To let %s wait longer, %s.", preset, process.Client.Knobs().Patience))
+			presets = append(presets, preset)
+			if process.Client.Knobs().Patience != "" {
+				remedies = append(remedies,
+					fmt.Sprintf("To let %s wait longer, %s.", preset, process.Client.Knobs().Patience))
 			}
 		}
 	}
 	client := words.List(presets, "and")
 	if p.Calls.Failed == 0 {
 		if p.LongestWait > 0 && client != "" && !p.CutShort() {
-			p.Say(finding.Answer, "client", "The %s client %s every wait, the longest being %s.", client, p.Tense("survives", "survived"), p.LongestWait)
+			p.Say(finding.Answer, "client", "The %s client %s every wait, the longest being %s.",
+				client, p.Tense("survives", "survived"), p.LongestWait)
 		}
 		return
 	}
@@ -112,7 +116,8 @@ func (p *teller) sayClients(program *plans.Program) {
 		}
 		causes = append(causes, text)
 	}
-	p.Say(finding.Answer, "client", "The %s client %s on %s of %s: %s.", client, p.Tense("gives up", "gave up"), words.Number(p.Calls.Failed),
+	p.Say(finding.Answer, "client", "The %s client %s on %s of %s: %s.",
+		client, p.Tense("gives up", "gave up"), words.Number(p.Calls.Failed),
 		words.Count(p.Planned, "logical call"), strings.Join(causes, "; "))
 	if p.Calls.Refused > 0 && len(remedies) > 0 {
 		p.Say(finding.Advice, "client", "%s", strings.Join(remedies, " "))
@@ -125,18 +130,22 @@ func (p *teller) sayFlows() {
 	if len(flows) > 1 && len(flows) <= analysis.MaxLanes {
 		var clauses []string
 		for _, flow := range flows {
-			clauses = append(clauses, fmt.Sprintf("%s %s at %s with %s", flow.Name, p.Tense("ends", "ended"), flow.Finish, finding.OrNone(flow.Calls.Refused, "refusal")))
+			clauses = append(clauses,
+				fmt.Sprintf("%s %s at %s with %s",
+					flow.Name, p.Tense("ends", "ended"), flow.Finish, finding.OrNone(flow.Calls.Refused, "refusal")))
 		}
 		p.Say(finding.Answer, "flows", "By flow: %s.", strings.Join(clauses, "; "))
 	}
 	if len(p.Copies) > len(flows) {
 		first, failing := p.Finish, 0
 		for _, c := range p.Copies {
-			if first = min(first, c.Finish); c.Calls.Failed > 0 || c.Stopped != trace.NotHalted {
+			first = min(first, c.Finish)
+			if c.Calls.Failed > 0 || c.Stopped != trace.NotHalted {
 				failing++
 			}
 		}
-		p.Say(finding.Answer, "copies", "The %d copies %s between %s and %s, with %s among them.", len(p.Copies), p.Tense("end", "ended"), first, p.Finish, finding.OrNone(failing, "failure"))
+		p.Say(finding.Answer, "copies", "The %d copies %s between %s and %s, with %s among them.",
+			len(p.Copies), p.Tense("end", "ended"), first, p.Finish, finding.OrNone(failing, "failure"))
 	}
 }
 
@@ -144,7 +153,9 @@ func (p *teller) sayAgreement() {
 	if p.Predicted == nil {
 		return
 	}
-	text, a := fmt.Sprintf("The model predicted %s and %s", p.Predicted.Finish, finding.OrNone(p.Predicted.Calls.Refused, "refusal")), p.Agreement
+	text := fmt.Sprintf("The model predicted %s and %s",
+		p.Predicted.Finish, finding.OrNone(p.Predicted.Calls.Refused, "refusal"))
+	a := p.Agreement
 	switch {
 	case a.Missed+a.FalseAlarms > 0:
 		text += fmt.Sprintf("; given the calls as they were sent, it foresaw %s, missed %s and imagined %s",
@@ -152,18 +163,23 @@ func (p *teller) sayAgreement() {
 	case p.Predicted.Finish == p.Finish && p.Predicted.Calls == p.Calls:
 		text += ", exactly as happened"
 	case p.Calls.Refused > 0 && a.Caught == p.Calls.Refused:
-		text += "; given the calls as they were sent, it foresaw every refusal, so its limits are right and any gap comes from timing"
+		text += "; given the calls as they were sent, it foresaw every refusal, " +
+			"so its limits are right and any gap comes from timing"
 	}
 	p.Say(finding.Answer, "agreement", "%s.", text)
 	for _, use := range p.Limits {
 		switch {
 		case use.Surprise != nil && use.Limit != nil && use.Limit.Kind == fabric.Windowed:
-			p.Say(finding.Warning, "diverged", "The run parts from the model at %s: %s refused a call after only %s in its window.",
+			p.Say(finding.Warning, "diverged",
+				"The run parts from the model at %s: %s refused a call after only %s in its window.",
 				use.Surprise.At, use.Label(), words.Number(use.Surprise.Used))
 		case use.Surprise != nil:
-			p.Say(finding.Warning, "diverged", "The run parts from the model at %s: %s refused a call that the model lets through.", use.Surprise.At, use.Label())
+			p.Say(finding.Warning, "diverged",
+				"The run parts from the model at %s: %s refused a call that the model lets through.", use.Surprise.At,
+				use.Label())
 		case use.PeakPercent > 100:
-			p.Say(finding.Warning, "diverged", "%s let %s through in one window, more than the model allows.", use.Label(), words.Count(use.Peak, "call"))
+			p.Say(finding.Warning, "diverged", "%s let %s through in one window, more than the model allows.",
+				use.Label(), words.Count(use.Peak, "call"))
 		}
 	}
 }
@@ -171,9 +187,12 @@ func (p *teller) sayAgreement() {
 func (p *teller) sayFloor() {
 	switch because := finding.FloorCause(p.Metrics); {
 	case p.Deadline > 0 && p.Floor > p.Deadline:
-		p.Say(finding.Warning, "floor", "No pacing can meet the deadline: because of %s, the work takes at least %s. Only fewer calls can help.", because, p.Floor)
+		p.Say(finding.Warning, "floor",
+			"No pacing can meet the deadline: because of %s, the work takes at least %s. Only fewer calls can help.",
+			because, p.Floor)
 	case p.Calls.Refused > 0 && p.FloorLimit != "":
-		p.Say(finding.Note, "floor", "Because of %s, no pacing gets all of the work done in less than %s.", because, p.Floor)
+		p.Say(finding.Note, "floor", "Because of %s, no pacing gets all of the work done in less than %s.",
+			because, p.Floor)
 	}
 }
 
@@ -185,11 +204,15 @@ func (p *teller) sayTokens(program *plans.Program) {
 		remedy := "Take a fresh token after each wait, or pace the calls so that no long wait occurs."
 		switch {
 		case flow.LongestWait > risky && !process.Client.RenewToken:
-			p.Say(finding.Warning, "token", "A wait of %s can outlive the access token, which lasts 60 to 90 minutes, and the %s client retries with the one it began with. %s",
+			p.Say(finding.Warning, "token",
+				"A wait of %s can outlive the access token, which lasts 60 to 90 minutes, "+
+					"and the %s client retries with the one it began with. %s",
 				flow.LongestWait, process.Client.Preset, remedy)
 		case flow.LongestWait > certain:
-			p.Say(finding.Warning, "token", "A wait of %s can outlive the access token, which lasts 60 to 90 minutes; this plan assumes that the client renews it. %s "+
-				"Check the time limit of whatever hosts the job, too.", flow.LongestWait, remedy)
+			p.Say(finding.Warning, "token",
+				"A wait of %s can outlive the access token, which lasts 60 to 90 minutes; "+
+					"this plan assumes that the client renews it. %s "+
+					"Check the time limit of whatever hosts the job, too.", flow.LongestWait, remedy)
 		default:
 			continue
 		}
@@ -203,10 +226,12 @@ func (p *teller) sayAssumptions(program *plans.Program) {
 	var unlimited, guessed []string
 	for _, part := range p.Operations {
 		op := program.Catalog.Named(part.Name)
-		if op == nil || op.IsWork() || part.Calls.Sent <= leansOn || op.Polls != fabric.NoTask || op.Fetches != fabric.NoTask {
+		if op == nil || op.IsWork() || part.Calls.Sent <= leansOn || op.Polls != fabric.NoTask ||
+			op.Fetches != fabric.NoTask {
 			continue
 		}
-		if _, isSet := program.Service.Limits[op.LimitName()]; !isSet && len(program.Service.LimitsOf(op.LimitName())) == 0 {
+		if _, isSet := program.Service.Limits[op.LimitName()]; !isSet &&
+			len(program.Service.LimitsOf(op.LimitName())) == 0 {
 			unlimited = append(unlimited, op.Name)
 		}
 	}
@@ -216,11 +241,15 @@ func (p *teller) sayAssumptions(program *plans.Program) {
 			guessed = append(guessed, a.Op.Name+" returns 1 row (set returns)")
 		}
 		if a.Follows && stated.Takes == nil {
-			guessed = append(guessed, fmt.Sprintf("%s takes about %s (set takes)", a.Op.Name, words.Duration(time.Duration(a.Assumed.Takes.Mean()))))
+			guessed = append(guessed,
+				fmt.Sprintf("%s takes about %s (set takes)",
+					a.Op.Name, words.Duration(time.Duration(a.Assumed.Takes.Mean()))))
 		}
 	}
 	if len(unlimited) > 0 {
-		p.Say(finding.Note, "unknown-limit", "No limit is known for %s alone, which is not the same as having none: Fabric has endpoint limits that it does not publish.", words.List(unlimited, "or"))
+		p.Say(finding.Note, "unknown-limit",
+			"No limit is known for %s alone, which is not the same as having none: "+
+				"Fabric has endpoint limits that it does not publish.", words.List(unlimited, "or"))
 	}
 	if len(guessed) > 0 {
 		slices.Sort(guessed)
@@ -237,19 +266,26 @@ func (p *teller) sayCosts(program *plans.Program) {
 			costly = append(costly, a)
 		}
 		if c, ok := capacities[a.Assumed.Capacity]; ok && a.Assumed.VCores > c.SKU.SparkVCores {
-			p.Say(finding.Warning, "spark", "%s needs %d Spark cores and %s has %d, so it cannot start even alone.", a.Op.Name, a.Assumed.VCores, c.SKU, c.SKU.SparkVCores)
+			p.Say(finding.Warning, "spark", "%s needs %d Spark cores and %s has %d, so it cannot start even alone.",
+				a.Op.Name, a.Assumed.VCores, c.SKU, c.SKU.SparkVCores)
 		}
 	}
 	switch {
 	case len(costly) > 0 && len(p.Capacities) == 0:
-		p.Say(finding.Note, "capacity", "The plan names no capacity, so its compute is never throttled. Set service.capacity, or run `tensile size`.")
+		p.Say(finding.Note, "capacity",
+			"The plan names no capacity, so its compute is never throttled. Set service.capacity, "+
+				"or run `tensile size`.")
 	case len(costly) == 1 && len(p.Capacities) == 1 && p.Overloaded():
 		a, c := costly[0].Assumed, capacities[p.Capacities[0].Name]
-		cost := cmp.Or(a.CUSeconds.Mean(), float64(a.Work(0, time.Duration(cmp.Or(a.Takes.Mean(), a.Latency.Mean()))).Cost))
+		cost := cmp.Or(a.CUSeconds.Mean(),
+			float64(a.Work(0, time.Duration(cmp.Or(a.Takes.Mean(), a.Latency.Mean()))).Cost))
 		if spare := float64(c.SKU.CU) * (1 - float64(c.Background)); spare > 0 && cost > 0 {
 			const day = 24 * time.Hour
-			p.Say(finding.Advice, "sustains", "At %s CU-seconds each, %s sustains %s a day, or one every %s. Retries and short pauses only put off the overload.",
-				words.Decimal(cost, 1), c.SKU, words.Number(int(spare*day.Seconds()/cost)), words.Minutes(cost/spare/time.Minute.Seconds()))
+			p.Say(finding.Advice, "sustains",
+				"At %s CU-seconds each, %s sustains %s a day, or one every %s. "+
+					"Retries and short pauses only put off the overload.",
+				words.Decimal(cost, 1), c.SKU, words.Number(int(spare*day.Seconds()/cost)),
+				words.Minutes(cost/spare/time.Minute.Seconds()))
 		}
 	}
 }
@@ -266,7 +302,8 @@ func (p *teller) sayRange() {
 	if r.FailedPercent > 0 {
 		text += " Calls fail in " + words.Percent(r.FailedPercent) + " of the runs."
 	}
-	p.Say(finding.Answer, "range", "Over %s with other seeds and window phases, the median finish is %s and the 95th percentile %s.%s",
+	p.Say(finding.Answer, "range",
+		"Over %s with other seeds and window phases, the median finish is %s and the 95th percentile %s.%s",
 		words.Count(r.Runs, "run"), r.Median, r.P95, text)
 }
 
@@ -287,7 +324,8 @@ func (p *teller) saySweep() {
 		{"The plan first misses what it expects", func(pt Point) bool { return !pt.Met }},
 	} {
 		if i := slices.IndexFunc(points, edge.past); i > 0 {
-			p.Say(finding.Answer, "sweep", "%s between %s=%s and %s.", edge.what, name, points[i-1].Value, points[i].Value)
+			p.Say(finding.Answer, "sweep", "%s between %s=%s and %s.",
+				edge.what, name, points[i-1].Value, points[i].Value)
 		}
 	}
 	if i := steepest(points); i > 0 {
@@ -296,7 +334,8 @@ func (p *teller) saySweep() {
 	}
 	if len(p.List) == said {
 		fastest := slices.MinFunc(points, func(a, b Point) int { return cmp.Compare(a.Finish, b.Finish) })
-		p.Say(finding.Answer, "sweep", "The sweep of %s shows no cliff; it is quickest at %s, in %s.", name, fastest.Value, fastest.Finish)
+		p.Say(finding.Answer, "sweep", "The sweep of %s shows no cliff; it is quickest at %s, in %s.",
+			name, fastest.Value, fastest.Finish)
 	}
 	if sweep.isPrivate {
 		p.Say(finding.Note, "withheld",
@@ -306,5 +345,6 @@ func (p *teller) saySweep() {
 
 // trafficWords sums up a prediction for a notice.
 func trafficWords(f *analysis.Metrics) string {
-	return fmt.Sprintf("The model predicts %s in %s, with %s.", words.Count(f.Calls.Sent, "call"), f.Finish, finding.OrNone(f.Calls.Refused, "refusal"))
+	return fmt.Sprintf("The model predicts %s in %s, with %s.",
+		words.Count(f.Calls.Sent, "call"), f.Finish, finding.OrNone(f.Calls.Refused, "refusal"))
 }

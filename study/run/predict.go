@@ -33,7 +33,8 @@ type PredictOptions struct {
 // Predict plays a plan against the model, in virtual time.
 func Predict(ctx context.Context, name string, setup study.Setup, options PredictOptions) (study.Result, error) {
 	if options.Runs < 1 || options.Runs > MaxRuns {
-		return study.Result{}, input.Errorf("--runs %d is out of range; give 1 to %s", options.Runs, words.Number(MaxRuns))
+		return study.Result{}, input.Errorf("--runs %d is out of range; give 1 to %s",
+			options.Runs, words.Number(MaxRuns))
 	}
 	sweep, err := newSweep(ctx, name, setup, options.Sweep)
 	if err != nil {
@@ -41,7 +42,8 @@ func Predict(ctx context.Context, name string, setup study.Setup, options Predic
 	}
 	s, err := setup.Load(ctx, name)
 	if err != nil && sweep != nil {
-		s, err = sweep.plans[0], nil // the plan leaves the variable to be set
+		s = sweep.plans[0]
+		err = nil // the plan leaves the variable to be set
 	}
 	if err != nil {
 		return study.Result{}, err
@@ -71,7 +73,13 @@ func Predict(ctx context.Context, name string, setup study.Setup, options Predic
 }
 
 // predictEach predicts n scenarios on all cores, and keeps what it is asked to of each.
-func predictEach[T any](ctx context.Context, setup *study.Setup, n int, nth func(int) (*study.Scenario, error), keep func(*study.Scenario, *analysis.Metrics) T) ([]T, error) {
+func predictEach[T any](
+	ctx context.Context,
+	setup *study.Setup,
+	n int,
+	nth func(int) (*study.Scenario, error),
+	keep func(*study.Scenario, *analysis.Metrics) T,
+) ([]T, error) {
 	var done atomic.Int64
 	return parallel.Map(ctx, n, func(ctx context.Context, i int) (kept T, err error) {
 		s, err := nth(i)

@@ -31,7 +31,8 @@ func newRange(samples []Sample, deadline analysis.Seconds) *Range {
 	var finishes, refusals []float64
 	failed, missed := 0, 0
 	for _, s := range samples {
-		finishes, refusals = append(finishes, float64(s.Finish)), append(refusals, float64(s.Calls.Refused))
+		finishes = append(finishes, float64(s.Finish))
+		refusals = append(refusals, float64(s.Calls.Refused))
 		if s.Calls.Failed > 0 {
 			failed++
 		}
@@ -43,8 +44,12 @@ func newRange(samples []Sample, deadline analysis.Seconds) *Range {
 	slices.Sort(refusals)
 	at := func(q float64, sorted []float64) float64 { return stat.Quantile(q, stat.Empirical, sorted, nil) }
 	r := &Range{
-		Runs: len(samples), Median: analysis.Seconds(at(0.5, finishes)), P95: analysis.Seconds(at(0.95, finishes)),
-		MedianRefused: int(at(0.5, refusals)), P95Refused: int(at(0.95, refusals)), FailedPercent: analysis.Percent(failed, len(samples)),
+		Runs:          len(samples),
+		Median:        analysis.Seconds(at(0.5, finishes)),
+		P95:           analysis.Seconds(at(0.95, finishes)),
+		MedianRefused: int(at(0.5, refusals)),
+		P95Refused:    int(at(0.95, refusals)),
+		FailedPercent: analysis.Percent(failed, len(samples)),
 	}
 	for i := range 101 {
 		r.Percentiles = append(r.Percentiles, analysis.Seconds(at(float64(i)/100, finishes)))

@@ -17,7 +17,8 @@ type serveLog struct {
 func (l *serveLog) Add(a *trace.Attempt) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.calls++; a.Refused() {
+	l.calls++
+	if a.Refused() {
 		l.refused++
 	}
 	if l.writer != nil && l.calls <= MaxRecorded {

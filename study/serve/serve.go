@@ -51,7 +51,13 @@ type Address struct {
 
 // Environment is the variables that send a client's calls to the simulator, and make it trust that.
 func (a Address) Environment() []string {
-	variables := []string{"TENSILE_URL=" + a.URL, "NO_PROXY=", "no_proxy=", "HTTPS_PROXY=" + a.Proxy, "https_proxy=" + a.Proxy}
+	variables := []string{
+		"TENSILE_URL=" + a.URL,
+		"NO_PROXY=",
+		"no_proxy=",
+		"HTTPS_PROXY=" + a.Proxy,
+		"https_proxy=" + a.Proxy,
+	}
 	for _, name := range []string{"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"} {
 		variables = append(variables, name+"="+a.CAFile)
 	}
@@ -77,7 +83,8 @@ func (o *Options) check() error {
 		}
 	}
 	for i, host := range o.Hosts {
-		if o.Hosts[i] = strings.ToLower(host); !regexp.MustCompile(`^[a-z\d-]+(\.[a-z\d-]+)*$`).MatchString(o.Hosts[i]) {
+		o.Hosts[i] = strings.ToLower(host)
+		if !regexp.MustCompile(`^[a-z\d-]+(\.[a-z\d-]+)*$`).MatchString(o.Hosts[i]) {
 			return input.Errorf("--host %s is not a host name; write one such as %s", words.Quote(host), fabric.Host)
 		}
 	}
@@ -104,7 +111,13 @@ func Serve(setup study.Setup, options Options) (study.Result, error) {
 	}
 	log := &serveLog{}
 	log.mu.Lock() // until it has a file
-	sim := simulator.New(simulator.Options{Service: service, Seed: setup.Seed, Tenant: options.Tenant, Speed: options.Speed, Sink: log})
+	sim := simulator.New(simulator.Options{
+		Service: service,
+		Seed:    setup.Seed,
+		Tenant:  options.Tenant,
+		Speed:   options.Speed,
+		Sink:    log,
+	})
 	listener, err := server.Listen(options.Listen, sim, authority)
 	if err != nil {
 		return study.Result{}, err
@@ -118,7 +131,8 @@ func Serve(setup study.Setup, options Options) (study.Result, error) {
 	log.writer = trace.NewWriter(file, folder.Began)
 	log.mu.Unlock()
 	address, err := addressOf(listener, authority, folder, options.TLS)
-	if address.Counts = log.counts; err != nil {
+	address.Counts = log.counts
+	if err != nil {
 		return study.Result{}, err
 	}
 
@@ -137,9 +151,15 @@ func Serve(setup study.Setup, options Options) (study.Result, error) {
 	return study.Conclude(folder, served)
 }
 
-func addressOf(listener *server.Server, authority *server.Authority, folder *trace.Folder, secure bool) (a Address, err error) {
+func addressOf(
+	listener *server.Server,
+	authority *server.Authority,
+	folder *trace.Folder,
+	secure bool,
+) (a Address, err error) {
 	const caFile = "ca.pem"
-	if a.URL = listener.URL; secure {
+	a.URL = listener.URL
+	if secure {
 		a.URL = listener.SecureURL()
 	}
 	if authority == nil {
@@ -151,7 +171,13 @@ func addressOf(listener *server.Server, authority *server.Authority, folder *tra
 }
 
 // judgeServed reads back what a simulator has recorded.
-func judgeServed(folder *trace.Folder, service model.Service, capacities []model.Running, log *serveLog, speed float64) (*Summary, error) {
+func judgeServed(
+	folder *trace.Folder,
+	service model.Service,
+	capacities []model.Running,
+	log *serveLog,
+	speed float64,
+) (*Summary, error) {
 	reader := recording.NewReader(service.Catalog())
 	err := log.close()
 	calls, _ := log.counts()

@@ -38,7 +38,14 @@ func (s *Summary) HasMetrics() bool { return s.Metrics != nil }
 func (s *Summary) HasCharts() bool { return s.Requests == 0 || s.Charts.Traffic != nil }
 
 // newSummary judges what a simulator recorded, in the time of its model.
-func newSummary(header study.Header, r *recording.Recording, service *model.Service, capacities []model.Running, requests int, speed float64) *Summary {
+func newSummary(
+	header study.Header,
+	r *recording.Recording,
+	service *model.Service,
+	capacities []model.Running,
+	requests int,
+	speed float64,
+) *Summary {
 	collector := analysis.NewCollector(func(name string, who fabric.Identity) []quota.Rule {
 		if who.Name == recording.Crowd {
 			return nil
@@ -46,7 +53,13 @@ func newSummary(header study.Header, r *recording.Recording, service *model.Serv
 		return service.Rules(name, who)
 	}, r.Senders)
 	r.Replay(collector, time.Duration(header.Began.UnixNano()), input.Forever)
-	s := &Summary{Header: header, Metrics: collector.Close(trace.Outcome{}, analysis.LowerBound{}), ClientBehaviour: analysis.BehaviourOf(r, speed), Speed: speed, Requests: requests}
+	s := &Summary{
+		Header:          header,
+		Metrics:         collector.Close(trace.Outcome{}, analysis.LowerBound{}),
+		ClientBehaviour: analysis.BehaviourOf(r, speed),
+		Speed:           speed,
+		Requests:        requests,
+	}
 	s.AddCapacities(capacities)
 	s.Charts.Traffic = s.Traffic
 	for _, r := range s.rules() {
@@ -64,12 +77,21 @@ func (s *Summary) expect(options Options, commandErr error) {
 	if options.IsCommand {
 		status := cmp.Or(commandErr, errors.New("exit status 0"))
 		s.Expectations = analysis.Expectations{
-			{Name: "sent_something", Wanted: "at least 1 request", Got: finding.OrNone(s.Requests, "request"), Met: s.Requests > 0},
+			{
+				Name:   "sent_something",
+				Wanted: "at least 1 request",
+				Got:    finding.OrNone(s.Requests, "request"),
+				Met:    s.Requests > 0,
+			},
 			{Name: "command", Wanted: "exit status 0", Got: status.Error(), Met: commandErr == nil},
 		}
 	}
 	if options.Strict {
-		accepted := analysis.Expectation{Name: "accepted", Wanted: "at least 1 call", Got: finding.OrNone(s.Calls.Accepted, "call")}
+		accepted := analysis.Expectation{
+			Name:   "accepted",
+			Wanted: "at least 1 call",
+			Got:    finding.OrNone(s.Calls.Accepted, "call"),
+		}
 		accepted.Met = s.Calls.Accepted > 0
 		s.Expectations = append(slices.Concat(s.Expectations, s.Verdict), accepted)
 	}

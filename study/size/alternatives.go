@@ -41,7 +41,8 @@ func (s *sizer) withOverage(sku fabric.SKU) *Alternative {
 		replay := s.replay(sku, r)
 		replay.Overage = model.DefaultOverage
 		h := replay.Play(s.whole)
-		hours, fits = max(hours, analysis.CUHours(h.Overage)), fits && h.Throttled() == 0
+		hours = max(hours, analysis.CUHours(h.Overage))
+		fits = fits && h.Throttled() == 0
 	}
 	what := fmt.Sprintf("%s with overage billing, which pays for %s CU-hours", sku, words.Decimal(hours, 2))
 	if s.recurs {
@@ -54,7 +55,8 @@ func (s *sizer) withOverage(sku fabric.SKU) *Alternative {
 // split returns the cheapest of a few ways to part the load over two capacities.
 func (s *sizer) split(heaviest []Consumer) (best *Alternative) {
 	try := func(part string, isApart func(*capacity.Booking) bool) {
-		apart, rest := s.load(isApart, false), s.load(func(b *capacity.Booking) bool { return !isApart(b) }, true)
+		apart := s.load(isApart, false)
+		rest := s.load(func(b *capacity.Booking) bool { return !isApart(b) }, true)
 		if apart.Mean() == 0 || rest.Mean() == 0 {
 			return
 		}
@@ -63,8 +65,16 @@ func (s *sizer) split(heaviest []Consumer) (best *Alternative) {
 		if one == nil || other == nil {
 			return
 		}
-		if cost := pricing.MonthlyCost(*one, s.Price) + pricing.MonthlyCost(*other, s.Price); best == nil || cost < best.Cost {
-			best = &Alternative{"split", fmt.Sprintf("Two capacities, %s for %s and %s for the rest", one, part, other), true, cost}
+		if cost := pricing.MonthlyCost(
+			*one,
+			s.Price,
+		) + pricing.MonthlyCost(
+			*other,
+			s.Price,
+		); best == nil ||
+			cost < best.Cost {
+			best = &Alternative{"split", fmt.Sprintf("Two capacities, %s for %s and %s for the rest",
+				one, part, other), true, cost}
 		}
 	}
 	try("the interactive work", func(b *capacity.Booking) bool { return !b.Background })
@@ -72,7 +82,8 @@ func (s *sizer) split(heaviest []Consumer) (best *Alternative) {
 		top := heaviest[0]
 		try(top.Name, func(b *capacity.Booking) bool { return b.Item == top.item })
 		if top.Workspace != "" {
-			try("the workspace "+top.Workspace, func(b *capacity.Booking) bool { return s.items[b.Item].Workspace == top.Workspace })
+			try("the workspace "+top.Workspace,
+				func(b *capacity.Booking) bool { return s.items[b.Item].Workspace == top.Workspace })
 		}
 	}
 	return best
@@ -85,10 +96,14 @@ func (s *sizer) moved(sku fabric.SKU, heaviest []Consumer) *Alternative {
 	var names []string
 	var share float64
 	for _, c := range heaviest[:min(len(heaviest), most)] {
-		gone[c.item], names, share = true, append(names, c.Name), share+c.Percent
+		gone[c.item] = true
+		names = append(names, c.Name)
+		share = share + c.Percent
 		rest := s.load(func(b *capacity.Booking) bool { return !gone[b.Item] }, true)
 		if share < nearlyAll && s.holds(sku, rest) {
-			return &Alternative{"move", fmt.Sprintf("%s with %s (%s of the compute) moved elsewhere", sku, words.List(names, "and"), words.Percent(share)), true, pricing.MonthlyCost(sku, s.Price)}
+			return &Alternative{"move", fmt.Sprintf("%s with %s (%s of the compute) moved elsewhere",
+				sku, words.List(names, "and"), words.Percent(share)), true, pricing.MonthlyCost(sku,
+				s.Price)}
 		}
 	}
 	return nil

@@ -25,10 +25,12 @@ func findings(z *Summary, of *sizer, below int, failure *capacity.History) findi
 	}
 	if z.Recommended != nil {
 		chosen := z.SKUs[below+1]
-		s.Say(finding.Answer, "sku", "%s is the smallest SKU that %s under %s (estimated): %s a month on demand, or %s reserved.",
+		s.Say(finding.Answer, "sku",
+			"%s is the smallest SKU that %s under %s (estimated): %s a month on demand, or %s reserved.",
 			chosen.SKU, s.allowed(), load, words.Dollars(chosen.Cost), words.Dollars(chosen.Reserved))
 	} else {
-		s.Say(finding.Answer, "sku", "No SKU fits %s (estimated). Spread it over several capacities, or cut its heaviest items.", load)
+		s.Say(finding.Answer, "sku",
+			"No SKU fits %s (estimated). Spread it over several capacities, or cut its heaviest items.", load)
 	}
 	if below >= 0 {
 		s.sayFailure(z.SKUs[below], failure)
@@ -68,50 +70,67 @@ func (t Terms) expectation(z *Summary) analysis.Expectation {
 func (s *teller) sayFailure(f Fit, h *capacity.History) {
 	switch t := analysis.NewThrottling(h); {
 	case h.Endless && s.recurs:
-		s.Say(finding.Answer, "below", "%s fails: the load uses %s of what it supplies in each period, so its debt grows without end.",
+		s.Say(finding.Answer, "below",
+			"%s fails: the load uses %s of what it supplies in each period, so its debt grows without end.",
 			f.SKU, words.Percent(100*(1+float64(s.Headroom))*float64(s.whole.Mean()/capacity.Budget(f.SKU.CU))))
 	case h.Endless:
 		s.Say(finding.Answer, "below", "%s fails: the standing load alone is more than it supplies.", f.SKU)
 	case !s.bears(h, s.whole):
-		s.Say(finding.Answer, "below", "%s fails: it is throttled from %s, and %s. Its 10-minute percentage peaks at %s.", f.SKU, s.when(h.First), finding.Stages(&t), words.Percent(t.Peak10m))
+		s.Say(finding.Answer, "below",
+			"%s fails: it is throttled from %s, and %s. Its 10-minute percentage peaks at %s.", f.SKU, s.when(h.First),
+			finding.Stages(&t), words.Percent(t.Peak10m))
 	default:
-		s.Say(finding.Answer, "below", "%s has the compute, but not the Spark cores: with its %d, %s a 430.", f.SKU, f.SKU.SparkVCores, words.Count(f.SparkRefusals, "job")+" would get")
+		s.Say(finding.Answer, "below", "%s has the compute, but not the Spark cores: with its %d, %s a 430.",
+			f.SKU, f.SKU.SparkVCores, words.Count(f.SparkRefusals, "job")+" would get")
 	}
 }
 
 func (s *teller) sayRecurrence(z *Summary) {
 	if s.recurs {
-		s.Say(finding.Answer, "recurrence", "This assumes that the load, %s CU-hours over %s, recurs every %s, and judges the steady state. --every and --once change that.",
+		s.Say(finding.Answer, "recurrence",
+			"This assumes that the load, %s CU-hours over %s, recurs every %s, and judges the steady state. "+
+				"--every and --once change that.",
 			words.Decimal(z.CUSeconds/time.Hour.Seconds(), 2), words.Duration(capacity.Span(s.span)), z.Every)
 	} else {
-		s.Say(finding.Note, "recurrence", "The load is played once, from empty. That flatters a SKU if background work recurs, since it is smoothed over 24 hours.")
+		s.Say(finding.Note, "recurrence",
+			"The load is played once, from empty. That flatters a SKU if background work recurs, "+
+				"since it is smoothed over 24 hours.")
 	}
 	if s.planAt != nil {
-		s.Say(finding.Note, "plan", "The planned work starts at %s and comes on top of the exports, which stand in for any standing load of the plan. "+
-			"Unless --at says otherwise, its busiest moment is put on theirs.", s.when(*s.planAt))
+		s.Say(finding.Note, "plan",
+			"The planned work starts at %s and comes on top of the exports, "+
+				"which stand in for any standing load of the plan. "+
+				"Unless --at says otherwise, its busiest moment is put on theirs.", s.when(*s.planAt))
 	}
 	if s.standing > 0 {
-		s.Say(finding.Note, "standing", "The load includes the plan's standing background work of %s CU.", words.Decimal(float64(s.standing/capacity.Budget(1)), 2))
+		s.Say(finding.Note, "standing", "The load includes the plan's standing background work of %s CU.",
+			words.Decimal(float64(s.standing/capacity.Budget(1)), 2))
 	}
 }
 
 func (s *teller) sayReadings(z *Summary) {
 	switch {
 	case s.isSmoothed():
-		text := "The export has been smoothed already and does not say when work was booked, so it gives bounds only: the percentages and minutes are upper bounds."
+		text := "The export has been smoothed already and does not say when work was booked, " +
+			"so it gives bounds only: the percentages and minutes are upper bounds."
 		if z.Optimistic != nil {
 			text += fmt.Sprintf(" The right SKU lies between %s and %s.", z.Optimistic, z.Recommended)
 		}
-		s.Say(finding.Warning, "bounds", "%s Operation events, or the Metrics app's timepoint detail, would settle it.", text)
+		s.Say(finding.Warning, "bounds", "%s Operation events, or the Metrics app's timepoint detail, "+
+			"would settle it.",
+			text)
 	case z.Optimistic != nil:
-		s.Say(finding.Warning, "smoothing", "A rule that Microsoft does not publish decides the SKU. %s fits if large interactive operations are smoothed over a longer time, "+
-			"as the table assumes; %s holds even if they all get five minutes.", z.Optimistic, z.Recommended)
+		s.Say(finding.Warning, "smoothing",
+			"A rule that Microsoft does not publish decides the SKU. "+
+				"%s fits if large interactive operations are smoothed over a longer time, "+
+				"as the table assumes; %s holds even if they all get five minutes.", z.Optimistic, z.Recommended)
 	}
 	if e := z.Error; e != nil {
 		s.Say(finding.Answer, "error", "%s", e.words())
 	}
 	if s.totals != nil {
-		s.Say(finding.Note, "totals", "The totals are not added, since they hold the same work as the other exports. On their own they need %s.",
+		s.Say(finding.Note, "totals",
+			"The totals are not added, since they hold the same work as the other exports. On their own they need %s.",
 			atLeast(s.totals.smallest(s.Headroom)))
 	}
 }
@@ -119,7 +138,9 @@ func (s *teller) sayReadings(z *Summary) {
 // readingOf says what reading the exports has shown.
 func readingOf(u *usage.Usage) (all finding.List) {
 	if u.Throttled {
-		all.Say(finding.Warning, "understated", "The capacity was throttled while it was exported. Work that was rejected or never tried is missing, so the export understates demand.")
+		all.Say(finding.Warning, "understated",
+			"The capacity was throttled while it was exported. Work that was rejected or never tried is missing, "+
+				"so the export understates demand.")
 	}
 	var mended []string
 	for _, m := range []struct {
@@ -127,7 +148,8 @@ func readingOf(u *usage.Usage) (all finding.List) {
 		text string
 	}{
 		{u.Repeats, words.Count(u.Repeats, "repeated row") + " counted once"},
-		{int(math.Ceil(float64(u.Unbilled))), words.Decimal(float64(u.Unbilled), 1) + " CU-seconds that are not billed left out"},
+		{int(math.Ceil(float64(u.Unbilled))), words.Decimal(float64(u.Unbilled), 1) + " CU-seconds that are not " +
+			"billed left out"},
 		{u.Filled, words.Count(u.Filled, "missing timepoint") + " filled from its neighbours"},
 		{u.Pauses, words.Count(u.Pauses, "timepoint") + " that bills a pause left out"},
 	} {
@@ -151,28 +173,37 @@ func (s *teller) sayExports() {
 			first, last = min(first, b.At), max(last, b.At)
 		}
 	}
-	if covered := max(int(last)-int(first)+1, 0); s.recurs && covered < s.span/10 && slices.ContainsFunc(u.Files, usage.File.IsSnapshot) {
-		s.Say(finding.Warning, "snapshot", "The exports show interactive work for only %s of %s. Export the interactive table at each busy timepoint, or use operation events.",
+	if covered := max(int(last)-int(first)+1, 0); s.recurs && covered < s.span/10 && slices.ContainsFunc(u.Files,
+		usage.File.IsSnapshot) {
+		s.Say(finding.Warning, "snapshot",
+			"The exports show interactive work for only %s of %s. Export the interactive table at each busy "+
+				"timepoint, or use operation events.",
 			words.Duration(capacity.Span(covered)), words.Duration(capacity.Span(s.span)))
 	}
 	const week = 7
 	if idle := s.idleDays(); len(u.Bookings) > 0 && idle > week && 2*idle > s.span/capacity.Day {
-		s.Say(finding.Warning, "gaps", "The exports run from %s to %s, and have nothing on %d of those days. If a date is wrong, so is the period.", s.when(0), s.when(s.span-1), idle)
+		s.Say(finding.Warning, "gaps",
+			"The exports run from %s to %s, and have nothing on %d of those days. If a date is wrong, "+
+				"so is the period.", s.when(0), s.when(s.span-1), idle)
 	}
 }
 
 func (s *teller) sayAlternatives(z *Summary, chosen Fit) {
-	growth := fmt.Sprintf("%s has room for the compute to grow by %s from today's", chosen.SKU, words.Percent(*z.Growth))
+	growth := fmt.Sprintf("%s has room for the compute to grow by %s from today's",
+		chosen.SKU, words.Percent(*z.Growth))
 	if len(s.jobs) > 0 {
-		growth += fmt.Sprintf(", as long as no more than %s Spark cores are needed at once", words.Number(chosen.SKU.SparkVCores))
+		growth += fmt.Sprintf(", as long as no more than %s Spark cores are needed at once",
+			words.Number(chosen.SKU.SparkVCores))
 	}
 	s.Say(finding.Advice, "growth", "%s.", growth)
 	for _, a := range z.Alternatives {
 		switch saving := chosen.Cost - a.Cost; {
 		case !a.Fits:
-			s.Say(finding.Note, a.Kind, "%s, is still throttled once it reaches the default threshold of a quarter of a day's supply.", a.What)
+			s.Say(finding.Note, a.Kind,
+				"%s, is still throttled once it reaches the default threshold of a quarter of a day's supply.", a.What)
 		case saving > 0:
-			s.Say(finding.Advice, a.Kind, "%s: %s a month, which is %s less.", a.What, words.Dollars(a.Cost), words.Dollars(saving))
+			s.Say(finding.Advice, a.Kind, "%s: %s a month, which is %s less.",
+				a.What, words.Dollars(a.Cost), words.Dollars(saving))
 		default:
 			s.Say(finding.Note, a.Kind, "%s: %s a month, which saves nothing.", a.What, words.Dollars(a.Cost))
 		}
@@ -192,7 +223,8 @@ func (s *teller) sayOtherLimits(z *Summary) {
 		text += fmt.Sprintf(" and %d GB for one semantic model", sku.ModelGB)
 	}
 	if today.CU > sku.CU && today.ModelGB > 0 {
-		text += fmt.Sprintf(", where today's %s has %s and %d GB", today, words.Number(today.SparkVCores), today.ModelGB)
+		text += fmt.Sprintf(", where today's %s has %s and %d GB",
+			today, words.Number(today.SparkVCores), today.ModelGB)
 	}
 	if sku.CU < fabric.FreeViewersCU {
 		text += ". Below F64 every report viewer needs a Pro or Premium Per User licence"
@@ -227,13 +259,16 @@ func (t *totals) findings(z *Summary) finding.List {
 	cost := ""
 	if sku := z.Recommended; sku != nil {
 		monthly := pricing.MonthlyCost(*sku, z.Price)
-		cost = fmt.Sprintf(": %s a month on demand, or %s reserved", words.Dollars(monthly), words.Dollars(monthly*pricing.ReservedShare))
+		cost = fmt.Sprintf(": %s a month on demand, or %s reserved",
+			words.Dollars(monthly), words.Dollars(monthly*pricing.ReservedShare))
 	}
 	all.Say(finding.Answer, "sku", "%s needs %s%s.", load, atLeast(z.Recommended), cost)
-	all.Say(finding.Answer, "recurrence", "It uses %s CU-hours over %s, which is %s CU on average. --every changes that time.",
+	all.Say(finding.Answer, "recurrence",
+		"It uses %s CU-hours over %s, which is %s CU on average. --every changes that time.",
 		words.Decimal(z.CUSeconds/time.Hour.Seconds(), 2), words.Duration(t.period), words.Decimal(t.meanCU(), 2))
-	all.Say(finding.Warning, "bounds", "This is a lower bound. Totals do not say when the work came, and one busy hour can need a much larger SKU. "+
-		"Operation events, or the Metrics app's timepoint detail, would settle it.")
+	all.Say(finding.Warning, "bounds",
+		"This is a lower bound. Totals do not say when the work came, and one busy hour can need a much larger SKU. "+
+			"Operation events, or the Metrics app's timepoint detail, would settle it.")
 	all.Add(readingOf(t.exports)...)
 	return all
 }

@@ -14,7 +14,8 @@ import (
 // percentages. It returns nil if there are not both.
 func (s *sizer) compare() (*ModelError, []analysis.CapacityTrack) {
 	series := slices.DeleteFunc(slices.Clone(s.exports.Series), func(p usage.Point) bool {
-		return p.CU() == 0 || !p.IsRated || int(p.At) < s.first-capacity.Shortest || int(p.At) > s.first+s.span+capacity.Day
+		return p.CU() == 0 || !p.IsRated || int(p.At) < s.first-capacity.Shortest ||
+			int(p.At) > s.first+s.span+capacity.Day
 	})
 	if len(series) == 0 || s.isSmoothed() {
 		return nil, nil

@@ -67,7 +67,8 @@ func Size(ctx context.Context, names []string, setup study.Setup, options Option
 		if err != nil {
 			return study.Result{}, err
 		}
-		saved, options.Delays = cmp.Or(saved, s.Plan), cmp.Or(options.Delays, s.Expect.DelayedAtMost)
+		saved = cmp.Or(saved, s.Plan)
+		options.Delays = cmp.Or(options.Delays, s.Expect.DelayedAtMost)
 	}
 	workload, err := NewWorkload(exports, &planned, options.Recurrence)
 	if err != nil {
@@ -89,8 +90,10 @@ func readExports(ctx context.Context, options usage.Options) (*usage.Usage, erro
 	for _, file := range options.Files {
 		err := study.ReadFile(ctx, file, reader.Read)
 		if errors.Is(err, table.ErrUnrecognised) || err != nil && !input.IsFile(file) && recording.Is(file) {
-			err = cmp.Or(study.Misplaced(file), input.Place{File: file, Line: 1}.Errorf("this is neither a plan nor an export of capacity use; "+
-				"give it the columns end, kind and cu_seconds, or export operation events, the Metrics app's timepoint detail or FUAM's timepoints"))
+			err = cmp.Or(study.Misplaced(file),
+				input.Place{File: file, Line: 1}.Errorf("this is neither a plan nor an export of capacity use; "+
+					"give it the columns end, kind and cu_seconds, or export operation events, "+
+					"the Metrics app's timepoint detail or FUAM's timepoints"))
 		}
 		if err != nil {
 			return nil, err
@@ -110,11 +113,13 @@ func addWork(ctx context.Context, s *study.Scenario, planned *Planned, wanted st
 	wanted = strings.ToLower(wanted)
 	switch at := s.Node.At("flows"); {
 	case len(names) == 0:
-		return at.Errorf("no step has cu_seconds, and call counts cannot size a SKU; give the steps that use compute their cu_seconds and kind")
+		return at.Errorf("no step has cu_seconds, and call counts cannot size a SKU; " +
+			"give the steps that use compute their cu_seconds and kind")
 	case len(names) == 1 && (wanted == "" || besideExports):
 		wanted = usage.All
 	case wanted != usage.All && !slices.Contains(names, wanted):
-		return at.Errorf("the plan's work runs on %s; pass --capacity with one of those, or with %s", words.List(names, "and"), usage.All)
+		return at.Errorf("the plan's work runs on %s; pass --capacity with one of those, or with %s",
+			words.List(names, "and"), usage.All)
 	}
 	for name, c := range s.Service.AllCapacities() {
 		if name == wanted || wanted == usage.All && slices.Contains(names, name) {
@@ -133,9 +138,12 @@ func addWork(ctx context.Context, s *study.Scenario, planned *Planned, wanted st
 	case err != nil:
 		return err
 	case planned.IsFull():
-		return s.Node.At("flows").Errorf("the plan books more than the limit of %s operations; scale it down", words.Number(usage.MaxOperations))
+		return s.Node.At("flows").Errorf("the plan books more than the limit of %s operations; scale it down",
+			words.Number(usage.MaxOperations))
 	case figures.Calls.Failed > 0 && figures.Calls.Refused > 0:
-		return s.Node.At("flows").Errorf("%s fail on the API's quota before they use any compute, so a size would be too small; `tensile tune` finds a pace that gets them through", words.Count(figures.Calls.Failed, "call"))
+		return s.Node.At("flows").Errorf("%s fail on the API's quota before they use any compute, "+
+			"so a size would be too small; `tensile tune` finds a pace that gets them through",
+			words.Count(figures.Calls.Failed, "call"))
 	}
 	return ctx.Err()
 }

@@ -13,7 +13,8 @@ import (
 )
 
 func TestSizeReadsAWorkbookOfTheMetricsApp(t *testing.T) {
-	book, at := excelize.NewFile(), time.Date(2026, 3, 2, 10, 0, 30, 0, time.UTC)
+	book := excelize.NewFile()
+	at := time.Date(2026, 3, 2, 10, 0, 30, 0, time.UTC)
 	for i, row := range [][]any{
 		{"Applied filters:\nTimePoint is 3/2/2026 10:06:00 AM"},
 		{},
@@ -27,9 +28,11 @@ func TestSizeReadsAWorkbookOfTheMetricsApp(t *testing.T) {
 	}
 	file := filepath.Join(t.TempDir(), "data.xlsx")
 	testkit.Check(t, book.SaveAs(file))
-	result, err := Size(t.Context(), []string{file}, study.Setup{Out: t.TempDir()}, Options{Recurrence: Recurrence{Once: true}})
+	result, err := Size(t.Context(), []string{file}, study.Setup{Out: t.TempDir()},
+		Options{Recurrence: Recurrence{Once: true}})
 	testkit.Check(t, err)
-	if z := result.Summary.(*Summary); z.CUSeconds != 15000.125 || z.Began != "2026-03-02 10:00:30" || z.SKUs[0].Peak10m != 58.333 {
+	if z := result.Summary.(*Summary); z.CUSeconds != 15000.125 || z.Began != "2026-03-02 10:00:30" ||
+		z.SKUs[0].Peak10m != 58.333 {
 		t.Errorf("got %v CU-seconds from %s, and a peak of %v", z.CUSeconds, z.Began, z.SKUs[0].Peak10m)
 	}
 }

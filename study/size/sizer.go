@@ -45,7 +45,11 @@ func readings(l *capacity.Load) []reading {
 }
 
 func (s *sizer) replay(sku fabric.SKU, r reading) capacity.Replay {
-	return capacity.Replay{Rules: capacity.Rules{CU: sku.CU, Cautious: r.cautious}, Scale: 1 + float64(s.Headroom), Foresee: r.foresee}
+	return capacity.Replay{
+		Rules:   capacity.Rules{CU: sku.CU, Cautious: r.cautious},
+		Scale:   1 + float64(s.Headroom),
+		Foresee: r.foresee,
+	}
 }
 
 // bears reports whether a history has no more throttling than is allowed.
@@ -80,8 +84,13 @@ func choose(ctx context.Context, header study.Header, d *Workload, terms Terms) 
 	}
 	s := &sizer{d, terms, d.load(nil, true)}
 	z := &Summary{
-		Header: header, Headroom: analysis.Round(100*float64(terms.Headroom), 6), Price: terms.Price, Files: d.exports.Files, Bounded: d.isSmoothed(),
-		CUSeconds: analysis.Round(float64(s.whole.Mean())*float64(d.timepoints), 3), Alternatives: []Alternative{},
+		Header:       header,
+		Headroom:     analysis.Round(100*float64(terms.Headroom), 6),
+		Price:        terms.Price,
+		Files:        d.exports.Files,
+		Bounded:      d.isSmoothed(),
+		CUSeconds:    analysis.Round(float64(s.whole.Mean())*float64(d.timepoints), 3),
+		Alternatives: []Alternative{},
 	}
 	z.Consumers = topConsumers(d.items, d.bookings, s.whole.Mean()*capacity.CUSeconds(d.timepoints))
 	if d.recurs {
@@ -91,7 +100,8 @@ func choose(ctx context.Context, header study.Header, d *Workload, terms Terms) 
 		z.Began = d.when(0)
 	}
 	var err error
-	if z.SKUs, err = parallel.Map(ctx, len(fabric.SKUs()), func(_ context.Context, i int) (Fit, error) { return s.fit(fabric.SKUs()[i]), nil }); err != nil {
+	if z.SKUs, err = parallel.Map(ctx, len(fabric.SKUs()),
+		func(_ context.Context, i int) (Fit, error) { return s.fit(fabric.SKUs()[i]), nil }); err != nil {
 		return z, err
 	}
 	chosen := slices.IndexFunc(z.SKUs, func(f Fit) bool { return f.Fits })
@@ -99,14 +109,16 @@ func choose(ctx context.Context, header study.Header, d *Workload, terms Terms) 
 	tasks := []func(){func() { z.Error, z.Charts.Compared = s.compare() }}
 	if chosen >= 0 {
 		z.Recommended, below = &z.SKUs[chosen].SKU, chosen-1
-		tasks = append(tasks, func() { z.Growth = s.growth(*z.Recommended) }, func() { z.Optimistic = s.optimistic(*z.Recommended) })
+		tasks = append(tasks, func() { z.Growth = s.growth(*z.Recommended) },
+			func() { z.Optimistic = s.optimistic(*z.Recommended) })
 	}
 	if chosen > 0 {
 		tasks = append(tasks, func() { z.Alternatives = s.alternatives(z.SKUs[below].SKU, z.Consumers) })
 	}
 	var failure *capacity.History
 	tasks = append(tasks, func() { z.Charts.Capacities, failure = s.tracks(chosen, below) })
-	if _, err := parallel.Map(ctx, len(tasks), func(_ context.Context, i int) (struct{}, error) { tasks[i](); return struct{}{}, nil }); err != nil {
+	if _, err := parallel.Map(ctx, len(tasks),
+		func(_ context.Context, i int) (struct{}, error) { tasks[i](); return struct{}{}, nil }); err != nil {
 		return z, err
 	}
 	z.Expectations = analysis.Expectations{s.expectation(z)}
@@ -115,11 +127,17 @@ func choose(ctx context.Context, header study.Header, d *Workload, terms Terms) 
 }
 
 func (s *sizer) fit(sku fabric.SKU) Fit {
-	f := Fit{SKU: sku, SparkRefusals: s.sparkRefusals(sku), Cost: analysis.Round(pricing.MonthlyCost(sku, s.Price), 2), Reserved: analysis.Round(pricing.ReservedMonthlyCost(sku, s.Price), 2)}
+	f := Fit{
+		SKU:           sku,
+		SparkRefusals: s.sparkRefusals(sku),
+		Cost:          analysis.Round(pricing.MonthlyCost(sku, s.Price), 2),
+		Reserved:      analysis.Round(pricing.ReservedMonthlyCost(sku, s.Price), 2),
+	}
 	f.Fits = f.SparkRefusals == 0
 	for i, r := range readings(s.whole) {
 		h := s.replay(sku, r).Play(s.whole)
-		if f.Fits = f.Fits && s.bears(h, s.whole); i == 0 {
+		f.Fits = f.Fits && s.bears(h, s.whole)
+		if i == 0 {
 			f.Throttling = analysis.NewThrottling(h)
 		}
 	}
@@ -136,7 +154,8 @@ func (s *sizer) tracks(chosen, below int) (tracks []analysis.CapacityTrack, fail
 		for _, r := range readings(s.whole) {
 			replay := s.replay(sku, r)
 			replay.Track = new(capacity.Track)
-			if failure = replay.Play(s.whole); i == chosen || !s.bears(failure, s.whole) {
+			failure = replay.Play(s.whole)
+			if i == chosen || !s.bears(failure, s.whole) {
 				tracks = append(tracks, analysis.CapacityTrack{Title: sku.Name, Track: replay.Track})
 				break
 			}
@@ -178,7 +197,8 @@ func topConsumers(items []usage.Item, bookings []capacity.Booking, total capacit
 	}
 	for i, item := range items {
 		used := all[i].CUSeconds
-		all[i] = Consumer{item.Name, item.Workspace, item.Kind, analysis.Round(used, 3), analysis.Percent(used, float64(total)), int32(i)}
+		all[i] = Consumer{item.Name, item.Workspace, item.Kind, analysis.Round(used, 3), analysis.Percent(used,
+			float64(total)), int32(i)}
 	}
 	all = slices.DeleteFunc(all, func(c Consumer) bool { return c.Name == "" || c.CUSeconds == 0 })
 	slices.SortStableFunc(all, func(a, b Consumer) int {

@@ -43,7 +43,8 @@ type Charts struct {
 // IsDamaged reports whether data that was read from a file cannot be drawn.
 func (c *Charts) IsDamaged() bool {
 	const modelAndFabric = 2
-	return len(c.Compared) > modelAndFabric || slices.ContainsFunc(slices.Concat(c.Capacities, c.Compared), analysis.CapacityTrack.IsDamaged)
+	return len(c.Compared) > modelAndFabric || slices.ContainsFunc(slices.Concat(c.Capacities, c.Compared),
+		analysis.CapacityTrack.IsDamaged)
 }
 
 // ChartData returns what series.json holds.

@@ -27,13 +27,16 @@ type totals struct {
 func newTotals(exports *usage.Usage, r Recurrence) (*totals, error) {
 	const day = 24 * time.Hour
 	byDay := func(a, b usage.Total) int { return cmp.Compare(a.Day, b.Day) }
-	first, last := slices.MinFunc(exports.Totals, byDay).Day, slices.MaxFunc(exports.Totals, byDay).Day
+	first := slices.MinFunc(exports.Totals, byDay).Day
+	last := slices.MaxFunc(exports.Totals, byDay).Day
 	days := last - first + 1
 	switch {
 	case first == 0 && last > 0:
-		return nil, input.Errorf("the Metrics app's item table and FUAM's daily totals hold the same work; give one of them")
+		return nil, input.Errorf("the Metrics app's item table and FUAM's daily totals hold the same work; " +
+			"give one of them")
 	case time.Duration(days)*day > input.Longest:
-		return nil, input.Errorf("the totals cover %s, which is longer than the limit of 366 days; check their dates", words.Count(days, "day"))
+		return nil, input.Errorf("the totals cover %s, which is longer than the limit of 366 days; check their dates",
+			words.Count(days, "day"))
 	}
 	t := &totals{exports: exports, byDay: make([]capacity.CUSeconds, days), recurs: !r.Once}
 	for _, total := range exports.Totals {

@@ -37,7 +37,12 @@ func (p *Planned) Add(start time.Duration, item usage.Item, w capacity.Work) {
 		return
 	}
 	for at, amount := range w.Bookings(start) {
-		p.Bookings = append(p.Bookings, capacity.Booking{Amount: amount, At: int32(at), Item: int32(i), Background: w.Kind == capacity.Background})
+		p.Bookings = append(p.Bookings, capacity.Booking{
+			Amount:     amount,
+			At:         int32(at),
+			Item:       int32(i),
+			Background: w.Kind == capacity.Background,
+		})
 	}
 	if w.VCores > 0 {
 		p.Jobs = append(p.Jobs, Job{start, w})
@@ -96,29 +101,43 @@ func (p *Planned) period() int { return wholeDays(lastOf(p.Bookings)+1, capacity
 
 // NewWorkload joins today's load and the new work. It takes over their bookings.
 func NewWorkload(exports *usage.Usage, planned *Planned, r Recurrence) (*Workload, error) {
-	d := &Workload{exports: exports, bookings: exports.Bookings, items: exports.Items, recurs: !r.Once, jobs: planned.Jobs}
+	d := &Workload{
+		exports:  exports,
+		bookings: exports.Bookings,
+		items:    exports.Items,
+		recurs:   !r.Once,
+		jobs:     planned.Jobs,
+	}
 	slices.SortStableFunc(d.jobs, func(a, b Job) int { return cmp.Compare(a.Start, b.Start) })
 	hasExports := d.addExports()
 	if !hasExports {
-		d.span, d.standing = lastOf(planned.Bookings)+1, planned.Standing
+		d.span = lastOf(planned.Bookings) + 1
+		d.standing = planned.Standing
 	}
 	if len(exports.Totals) > 0 {
 		var err error
-		if d.totals, err = newTotals(exports, r); err != nil || !hasExports && len(planned.Bookings) == 0 {
+		d.totals, err = newTotals(exports, r)
+		if err != nil || !hasExports && len(planned.Bookings) == 0 {
 			return d, err
 		}
 	}
 	const shortest = time.Hour
 	switch span := capacity.Span(d.span); {
 	case !hasExports && len(planned.Bookings) == 0:
-		return nil, input.Errorf("the exports hold no billable compute; export a time in which the capacity was in use")
+		return nil, input.Errorf("the exports hold no billable compute; export a time in which the capacity was in " +
+			"use")
 	case !hasExports && d.totals != nil:
-		return nil, input.Errorf("totals have no time of day, so a plan cannot be laid over them; size the plan with their %s CU as the standing load of its capacity",
+		return nil, input.Errorf("totals have no time of day, so a plan cannot be laid over them; "+
+			"size the plan with their %s CU as the standing load of its capacity",
 			words.Decimal(d.totals.meanCU(), 2))
 	case span > input.Longest:
-		return nil, input.Errorf("the exports run from %s to %s, which is longer than the limit of 366 days; check their dates", d.when(0), d.when(d.span-1))
+		return nil, input.Errorf("the exports run from %s to %s, which is longer than the limit of 366 days; "+
+			"check their dates",
+			d.when(0), d.when(d.span-1))
 	case hasExports && d.recurs && r.Every == 0 && span < shortest:
-		return nil, input.Errorf("the exports cover only %s, which cannot size a day; say how often that load recurs, as in --every 1h or --every 1d, or pass --once", words.Duration(span))
+		return nil, input.Errorf("the exports cover only %s, which cannot size a day; "+
+			"say how often that load recurs, as in --every 1h or --every 1d, or pass --once",
+			words.Duration(span))
 	case r.Every > 0:
 		d.timepoints = int((r.Every + capacity.Timepoint/2) / capacity.Timepoint)
 	case hasExports:
@@ -164,7 +183,8 @@ func (d *Workload) addSeries() {
 		return
 	}
 	series := d.exports.Series
-	d.smoothed, d.tail = make([]capacity.CUSeconds, d.timepoints), series[len(series)-1].Background
+	d.smoothed = make([]capacity.CUSeconds, d.timepoints)
+	d.tail = series[len(series)-1].Background
 	for _, p := range series {
 		d.smoothed[(int(p.At)-d.first)%d.timepoints] += p.Used
 	}
@@ -181,7 +201,8 @@ func (d *Workload) addPlanned(planned *Planned, hasExports bool, r Recurrence) {
 	}
 	offset, period := 0, planned.period()
 	if hasExports {
-		if offset = d.busiest() - busiest(planned.Bookings); r.At != nil {
+		offset = d.busiest() - busiest(planned.Bookings)
+		if r.At != nil {
 			offset = int(*r.At/capacity.Timepoint) - d.first
 		}
 		if d.recurs || offset < 0 || r.At != nil {
@@ -207,7 +228,9 @@ func (d *Workload) busiest() int {
 	if !d.isSmoothed() {
 		return busiest(d.bookings)
 	}
-	return int(slices.MaxFunc(d.exports.Series, func(a, b usage.Point) int { return cmp.Compare(a.Used, b.Used) }).At) - d.first
+	return int(
+		slices.MaxFunc(d.exports.Series, func(a, b usage.Point) int { return cmp.Compare(a.Used, b.Used) }).At,
+	) - d.first
 }
 
 func lastOf(bookings []capacity.Booking) (last int) {
@@ -220,11 +243,15 @@ func lastOf(bookings []capacity.Booking) (last int) {
 // busiest returns the timepoint at which most of the next ten minutes is booked.
 func busiest(bookings []capacity.Booking) (at int) {
 	most, largest := 0.0, fabric.SKUs()[len(fabric.SKUs())-1]
-	capacity.Replay{Rules: capacity.Rules{CU: largest.CU}, Scale: 1, Watch: func(now int, r *capacity.Reading) {
-		if r.Percent[0] > most {
-			at, most = now, r.Percent[0]
-		}
-	}}.Play(capacity.NewLoad(lastOf(bookings)+1, slices.Values(bookings)))
+	capacity.Replay{
+		Rules: capacity.Rules{CU: largest.CU},
+		Scale: 1,
+		Watch: func(now int, r *capacity.Reading) {
+			if r.Percent[0] > most {
+				at, most = now, r.Percent[0]
+			}
+		},
+	}.Play(capacity.NewLoad(lastOf(bookings)+1, slices.Values(bookings)))
 	return at
 }
 
@@ -237,8 +264,11 @@ func (d *Workload) load(keep func(*capacity.Booking) bool, withRest bool) *capac
 			}
 		}
 	})
-	if l.Recurs = d.recurs; withRest {
-		l.Standing, l.Smoothed, l.Tail = d.standing, d.smoothed, d.tail
+	l.Recurs = d.recurs
+	if withRest {
+		l.Standing = d.standing
+		l.Smoothed = d.smoothed
+		l.Tail = d.tail
 	}
 	return l
 }

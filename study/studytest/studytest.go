@@ -26,21 +26,36 @@ func anyPlan(t *rapid.T) string {
 	for _, preset := range plans.Presets() {
 		presets = append(presets, preset.Name)
 	}
-	text := fmt.Sprintf("service: {limits: {platform: %d/min, lro: %d/min, list-folders: [%d/10s, %s]}, latency: %s%s%s}\nflows:\n",
-		UpTo(t, 40), UpTo(t, 40), UpTo(t, 5), Pick(t, "30/h per tenant", "2 at once"), Pick(t, "200ms", "0s", "{min: 10ms, max: 2s}", "{median: 1s, p95: 3s}"),
+	text := fmt.Sprintf("service: {limits: {platform: %d/min, lro: %d/min, list-folders: [%d/10s, %s]}, latency: "+
+		"%s%s%s}\nflows:\n",
+		UpTo(t, 40), UpTo(t, 40), UpTo(t, 5), Pick(t, "30/h per tenant", "2 at once"), Pick(t, "200ms", "0s",
+			"{min: 10ms, max: 2s}", "{median: 1s, p95: 3s}"),
 		Pick(t, "", ", window: clock", ", used: {platform: {calls: 3, ago: 20s}}", ", token_life: 2m"),
-		Pick(t, "", "", ", faults: {errors: 10%, dropped: 5%, no_retry_after: 30%}", ", faults: {overload: {start: 1s, for: 20s}}", ", capacity: F2", ", capacity: {sku: F2, background: 50%, debt: 1000}"))
+		Pick(t, "", "", ", faults: {errors: 10%, dropped: 5%, no_retry_after: 30%}",
+			", faults: {overload: {start: 1s, for: 20s}}", ", capacity: F2", ", capacity: {sku: F2, background: "+
+				"50%, debt: 1000}"))
 	for i := range UpTo(t, 3) {
-		shapes := []string{"", "", "copies: 3, stagger: 5s, ", "for: 20s, pace: 1/s, ", "every: 15s, for: 1m, ", "arrivals: {rate: 10/min, for: 1m, random: true}, ", "arrivals: {rate: 0/s, to: 20/min, for: 1m}, "}
+		shapes := []string{
+			"",
+			"",
+			"copies: 3, stagger: 5s, ",
+			"for: 20s, pace: 1/s, ",
+			"every: 15s, for: 1m, ",
+			"arrivals: {rate: 10/min, for: 1m, random: true}, ",
+			"arrivals: {rate: 0/s, to: 20/min, for: 1m}, ",
+		}
 		if i > 0 {
 			shapes = append(shapes, "background: true, every: 30s, ")
 		}
-		shape, pace := Pick(t, shapes...), Pick(t, "", "", "pace: 30/min, ", "pace: {burst: 5, every: 11s}, ")
+		shape := Pick(t, shapes...)
+		pace := Pick(t, "", "", "pace: 30/min, ", "pace: {burst: 5, every: 11s}, ")
 		if strings.Contains(shape, "pace") {
 			pace = ""
 		}
-		text += fmt.Sprintf("  - {identity: %s, client: %s, workers: %d, %s%s%ssteps: %s}\n", Pick(t, "a", "b"), Pick(t, presets...), UpTo(t, 8),
-			shape, pace, Pick(t, "", "", "on_failure: stop, ", "timeout: 90s, ", "start: {min: 0s, max: 30s}, "), anySteps(t, 2))
+		text += fmt.Sprintf("  - {identity: %s, client: %s, workers: %d, %s%s%ssteps: %s}\n",
+			Pick(t, "a", "b"), Pick(t, presets...), UpTo(t, 8),
+			shape, pace, Pick(t, "", "", "on_failure: stop, ", "timeout: 90s, ", "start: {min: 0s, max: 30s}, "),
+			anySteps(t, 2))
 	}
 	return text
 }
@@ -48,13 +63,19 @@ func anyPlan(t *rapid.T) string {
 func anySteps(t *rapid.T, depth int) string {
 	var steps []string
 	for range UpTo(t, 2) {
-		step := Pick(t, "call: list-folders", "call: get-workspace, times: {min: 0, max: 6}", "wait: {min: 0s, max: 5s}", "call: create-item, takes: {min: 0s, max: 30s}",
-			"call: run-on-demand-item-job, takes: 70s", "call: run-on-demand-item-job, takes: 70s, vcores: 8, queue: true", "work: view, cu_seconds: {min: 0, max: 5000}, times: 3", "call: pbi-admin-get-info, times: 5, batch: 2, results: at-end", "call: pbi-admin-list-groups, returns: 20, page_size: 10", "nest")
+		step := Pick(t, "call: list-folders", "call: get-workspace, times: {min: 0, max: 6}",
+			"wait: {min: 0s, max: 5s}", "call: create-item, takes: {min: 0s, max: 30s}",
+			"call: run-on-demand-item-job, takes: 70s",
+			"call: run-on-demand-item-job, takes: 70s, vcores: 8, queue: true", "work: view, cu_seconds: {min: 0, "+
+				"max: 5000}, times: 3", "call: pbi-admin-get-info, times: 5, batch: 2, results: at-end",
+			"call: pbi-admin-list-groups, returns: 20, page_size: 10", "nest")
 		switch {
 		case step == "nest" && depth == 0:
 			step = "call: list-items, returns: 7, page_size: 3"
 		case step == "nest":
-			step = Pick(t, "times: 3, steps: ", "times: 4, workers: 2, steps: ", "call: list-workspaces, returns: {min: 0, max: 4}, page_size: 2, as: workspace, each: ") + anySteps(t, depth-1)
+			step = Pick(t, "times: 3, steps: ", "times: 4, workers: 2, steps: ", "call: list-workspaces, returns: "+
+				"{min: 0, max: 4}, page_size: 2, as: workspace, each: ") + anySteps(t,
+				depth-1)
 		}
 		steps = append(steps, "{"+step+"}")
 	}

@@ -42,7 +42,8 @@ func Clean(ctx context.Context, dir string, options CleanupOptions) (*Cleanup, e
 	}
 	// A folder may come from anyone, so it cannot by itself send a token to a host of its choosing.
 	if j.needsSignIn() && !options.Allows(live.SignInURL) {
-		return nil, input.Errorf("the run went to %s with real tokens; to send them there again, pass --allow sign-in", words.Quote(journal.Name))
+		return nil, input.Errorf("the run went to %s with real tokens; to send them there again, pass --allow sign-in",
+			words.Quote(journal.Name))
 	}
 	journal.CAFile = cmp.Or(options.CAFile, journal.CAFile)
 	if j.target, err = journal.Target(); err != nil {
@@ -56,7 +57,8 @@ func Clean(ctx context.Context, dir string, options CleanupOptions) (*Cleanup, e
 		defer tokens.Close()
 		j.target.Token = tokens.Token
 	}
-	options.Tell(fmt.Sprintf("This deletes up to %s that the run created at %s.", words.Count(len(journal.Left()), "thing"), journal.Name))
+	options.Tell(fmt.Sprintf("This deletes up to %s that the run created at %s.",
+		words.Count(len(journal.Left()), "thing"), journal.Name))
 	if err := options.Confirm(); err != nil {
 		return nil, err
 	}
@@ -64,7 +66,13 @@ func Clean(ctx context.Context, dir string, options CleanupOptions) (*Cleanup, e
 }
 
 // signInAgain signs in as each identity that has something left: by auth, or else as the run's plan says.
-func signInAgain(ctx context.Context, folder *trace.Folder, journal *live.Journal, auth plans.Auth, trust *tls.Config) (*live.Tokens, error) {
+func signInAgain(
+	ctx context.Context,
+	folder *trace.Folder,
+	journal *live.Journal,
+	auth plans.Auth,
+	trust *tls.Config,
+) (*live.Tokens, error) {
 	var identities map[string]plans.Identity
 	if auth == "" {
 		// The rest of the plan may need variables that only the run was given.
@@ -82,7 +90,11 @@ func signInAgain(ctx context.Context, folder *trace.Folder, journal *live.Journa
 	}
 	var signers []live.Signer
 	for _, e := range journal.Left() {
-		signer := live.Signer{Name: e.Identity, Identity: liveIdentity(identities[e.Identity]), Op: fabric.NewOperation("", e.Method, e.Path)}
+		signer := live.Signer{
+			Name:     e.Identity,
+			Identity: liveIdentity(identities[e.Identity]),
+			Op:       fabric.NewOperation("", e.Method, e.Path),
+		}
 		if auth != "" {
 			signer.Identity = live.FromEnvironment(live.Auth(auth), live.Identity{})
 		}
@@ -125,7 +137,8 @@ func (j *janitor) clean(ctx context.Context) (*Cleanup, error) {
 	cleanup := newCleanup(j.journal, j.journal.Deleted-before, j.command(), stopped)
 	if line := j.journal.Damaged; line > 0 {
 		at := input.Place{File: filepath.Join(j.dir, live.JournalFile), Line: line}
-		return cleanup, at.Errorf("the journal is damaged here, so more may be left than it shows; mend the line or remove it")
+		return cleanup, at.Errorf("the journal is damaged here, so more may be left than it shows; " +
+			"mend the line or remove it")
 	}
 	if j.forget && stopped == nil {
 		j.journal.Forget()

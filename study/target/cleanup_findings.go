@@ -60,12 +60,15 @@ func newCleanup(j *live.Journal, deleted int, command string, stopped error) *Cl
 			words.Count(len(unsure), "request"), listed(unsure), command)
 	}
 	if len(lasting) > 0 {
-		h.Say(finding.Warning, "cleanup", "tensile cannot delete what the run has left at %s. Remove that by hand, and then run `%s --forget`.",
+		h.Say(finding.Warning, "cleanup",
+			"tensile cannot delete what the run has left at %s. Remove that by hand, and then run `%s --forget`.",
 			listed(lasting), command)
 	}
 	if len(c.Recycled) > 0 {
-		h.Say(finding.Warning, "recycled", "In the recycle bin, where items count toward their workspace's limit until Fabric purges them: %s. "+
-			"For an Admin of the workspace, `%s --auth azure-cli` deletes them for good.", listed(c.Recycled), command)
+		h.Say(finding.Warning, "recycled",
+			"In the recycle bin, where items count toward their workspace's limit until Fabric purges them: %s. "+
+				"For an Admin of the workspace, `%s --auth azure-cli` deletes them for good.", listed(c.Recycled),
+			command)
 	}
 	if j.Unwritten != nil && len(c.Left) > 0 {
 		h.Say(finding.Warning, "cleanup", "Keep this list: %s lacks some of it (%v).", live.JournalFile, j.Unwritten)
@@ -109,7 +112,8 @@ func listed(entries []*live.Entry) string {
 
 // sayUncleaned is what a report says until its run has cleaned up.
 func sayUncleaned(h *finding.List, things int, command string) {
-	h.Say(finding.Warning, "cleanup", "When this was written, %s that the run created had yet to be deleted. `%s` finishes that.",
+	h.Say(finding.Warning, "cleanup",
+		"When this was written, %s that the run created had yet to be deleted. `%s` finishes that.",
 		words.Count(things, "thing"), command)
 }
 
@@ -118,9 +122,11 @@ func waitWords(w live.Wait) string {
 	span := words.Duration(max(w.For.Round(time.Second), time.Second))
 	switch {
 	case w.Running > 0:
-		return fmt.Sprintf("Cleanup waits up to %s for %s to finish creating.", span, words.Count(w.Running, "operation"))
+		return fmt.Sprintf("Cleanup waits up to %s for %s to finish creating.",
+			span, words.Count(w.Running, "operation"))
 	case w.Unanswered > 0:
-		return fmt.Sprintf("Cleanup waits up to %s to see whether %s with no answer created anything.", span, words.Count(w.Unanswered, "request"))
+		return fmt.Sprintf("Cleanup waits up to %s to see whether %s with no answer created anything.",
+			span, words.Count(w.Unanswered, "request"))
 	}
 	return fmt.Sprintf("Cleanup waits %s, until %s, to send %s again, since that was refused.",
 		span, time.Now().Add(w.For).Format(time.TimeOnly), w.Refused)

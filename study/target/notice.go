@@ -38,30 +38,38 @@ func (n *Notice) Lines() []string {
 		case claims.Opaque:
 			lines = append(lines, fmt.Sprintf("The token of the identity %s does not say whose it is.", name))
 		default:
-			lines = append(lines, fmt.Sprintf("%s is the principal %s in the tenant %s.", name, claims.Name, claims.Tenant))
+			lines = append(lines,
+				fmt.Sprintf("%s is the principal %s in the tenant %s.", name, claims.Name, claims.Tenant))
 		}
 	}
 	if len(n.Principals) == 0 {
 		lines = append(lines, "It gets placeholder tokens, whatever the plan says; --allow sign-in sends real ones.")
 	}
-	lines = append(lines, n.Traffic, fmt.Sprintf("It stops at %s or after %s.", words.Count(n.Bounds.MaxCalls, "call"), words.Duration(n.Bounds.MaxDuration)),
+	lines = append(lines, n.Traffic,
+		fmt.Sprintf("It stops at %s or after %s.",
+			words.Count(n.Bounds.MaxCalls, "call"), words.Duration(n.Bounds.MaxDuration)),
 		"The test spends the quota of whatever else uses the same identity, which may be throttled meanwhile.")
 	for _, p := range n.Outlook.Needs {
 		lines = append(lines, map[live.Permission]string{
-			live.Write: "It changes the tenant. Updates and deletions are not undone. What it creates is deleted at its end; " +
+			live.Write: "It changes the tenant. Updates and deletions are not undone. " +
+				"What it creates is deleted at its end; " +
 				"items go to the recycle bin, unless the identity is an Admin of their workspace.",
 			live.Admin: "It calls admin APIs, some of whose limits the whole tenant shares.",
-			live.Compute: fmt.Sprintf("It starts compute, up to %s CU-seconds by the plan's own figures. Background work burdens the capacity for 24 hours, "+
-				"and new capacities bill overage at three times the price instead of throttling.", words.Decimal(n.Bounds.MaxCUSeconds, 1)),
+			live.Compute: fmt.Sprintf("It starts compute, up to %s CU-seconds by the plan's own figures. "+
+				"Background work burdens the capacity for 24 hours, "+
+				"and new capacities bill overage at three times the price instead of throttling.", words.Decimal(n.Bounds.MaxCUSeconds,
+				1)),
 		}[p])
 	}
 	if len(n.Outlook.Lasting) > 0 {
 		lines = append(lines, LastingWords(n.Outlook.Lasting))
 	}
 	if n.Lapse != nil {
-		lines = append(lines, fmt.Sprintf("The token of %s expires in %s, before the run is expected to end, and cannot be renewed. "+
-			"The run stops then, or sooner if it has things to delete. Take a fresh token, or another way to sign in.",
-			n.Lapse.Identity, words.Duration(time.Until(n.Lapse.At).Round(time.Second))))
+		lines = append(lines,
+			fmt.Sprintf("The token of %s expires in %s, before the run is expected to end, and cannot be renewed. "+
+				"The run stops then, or sooner if it has things to delete. Take a fresh token, "+
+				"or another way to sign in.",
+				n.Lapse.Identity, words.Duration(time.Until(n.Lapse.At).Round(time.Second))))
 	}
 	return lines
 }

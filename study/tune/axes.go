@@ -93,9 +93,13 @@ func (c *flowSpace) findRoom(s *study.Scenario, p *plans.Process, attempts int) 
 		limit = max(plans.Allowance{Share: *cmp.Or(s.Expect.QuotaAtMost, new(model.Share(1)))}.Of(limit), 1)
 		// A limit that the work overflows comes before any that it fits.
 		windows := float64(max(need.Calls, 1)) / float64(limit)
-		if tightness := windows + (math.Ceil(windows)-1)*need.Meter.Per.Seconds()*float64(attempts+1); tightness > tightest {
+		if tightness := windows + (math.Ceil(windows)-1)*need.Meter.Per.Seconds()*float64(
+			attempts+1,
+		); tightness > tightest {
 			perCall := max(float64(attempts)/float64(max(own, 1)), 1)
-			tightest, c.shares, c.room = tightness, need, fabric.Rate{Calls: max(int(share*float64(limit)*perCall+1e-9), 1), Per: need.Meter.Per}
+			tightest = tightness
+			c.shares = need
+			c.room = fabric.Rate{Calls: max(int(share*float64(limit)*perCall+1e-9), 1), Per: need.Meter.Per}
 			c.safe = max(int(share*float64(limit)+1e-9), 1)
 		}
 	}
@@ -151,7 +155,12 @@ func (c *flowSpace) axes(knob Knob, baseline *analysis.Metrics) []search.Axis {
 	const headroom = 16 // a pace counts polls and other operations too, so it may pass the limit by far
 	room := cmp.Or(c.room.Calls, 1000)
 	axis := func(low, high int, set func(*plans.Settings, int), hints ...int) []search.Axis {
-		return []search.Axis{{Low: low, High: high, Hints: hints, Turn: func(p search.Point, n int) { set(&p[c.Index], n) }}}
+		return []search.Axis{{
+			Low:   low,
+			High:  high,
+			Hints: hints,
+			Turn:  func(p search.Point, n int) { set(&p[c.Index], n) },
+		}}
 	}
 	switch isOverloaded := baseline.Overloaded(); {
 	case knob == Workers:
@@ -163,9 +172,11 @@ func (c *flowSpace) axes(knob Knob, baseline *analysis.Metrics) []search.Axis {
 	case knob == Burst && c.room.Calls > 0:
 		return axis(1, headroom*room, func(s *plans.Settings, n int) { s.Pace = c.burst(n) }, c.safe, room, room+1)
 	case knob == Pace && isOverloaded:
-		return axis(1, 60*room, func(s *plans.Settings, n int) { s.Pace = plans.Pace{Even: fabric.Rate{Calls: n, Per: time.Hour}} })
+		return axis(1, 60*room,
+			func(s *plans.Settings, n int) { s.Pace = plans.Pace{Even: fabric.Rate{Calls: n, Per: time.Hour}} })
 	case knob == Pace && (c.room.Calls > 0 || c.Flow.Pace != nil):
-		return axis(1, headroom*room, func(s *plans.Settings, n int) { s.Pace = even(n, c.window()) }, room-1, room, room+1)
+		return axis(1, headroom*room, func(s *plans.Settings, n int) { s.Pace = even(n, c.window()) }, room-1, room,
+			room+1)
 	case knob == Poll && c.polls != fabric.NoTask:
 		// A client that polls when Fabric asks is never told to poll sooner.
 		const step, slowest = 100 * time.Millisecond, 5 * time.Minute
@@ -174,12 +185,14 @@ func (c *flowSpace) axes(knob Knob, baseline *analysis.Metrics) []search.Axis {
 			fastest = max(fastest, c.polls.PollHint())
 		}
 		return axis(int(fastest/step), int(slowest/step), func(s *plans.Settings, n int) {
-			if s.Poll = time.Duration(n) * step; s.Poll > 10*time.Second {
+			s.Poll = time.Duration(n) * step
+			if s.Poll > 10*time.Second {
 				s.Poll = s.Poll.Round(time.Second)
 			}
 		})
 	case knob == Attempts && (baseline.Calls.Failed > 0 || len(baseline.ErrorsByCause) > 0) && c.Client.Attempts != plans.Unlimited:
-		return axis(int(c.Client.Attempts)+1, int(c.Client.Attempts)+30, func(s *plans.Settings, n int) { s.Attempts = plans.Attempts(n) })
+		return axis(int(c.Client.Attempts)+1, int(c.Client.Attempts)+30,
+			func(s *plans.Settings, n int) { s.Attempts = plans.Attempts(n) })
 	case knob == Stagger && baseline.Calls.Refused > 0:
 		longest := int(max(baseline.Finish.Duration(), c.window())/time.Second) + 1
 		var axes []search.Axis
@@ -187,7 +200,9 @@ func (c *flowSpace) axes(knob Knob, baseline *analysis.Metrics) []search.Axis {
 			axes = axis(0, longest, func(s *plans.Settings, n int) { s.Stagger = time.Duration(n) * time.Second })
 		}
 		if written := c.Flow.Start.Least(); !c.Flow.Start.Varies() && (c.spent > 0 || len(baseline.Flows) > 1) {
-			axes = append(axes, axis(0, longest, func(s *plans.Settings, n int) { s.Start = written + time.Duration(n)*time.Second }, int((c.spent-written)/time.Second)+1)...)
+			axes = append(axes,
+				axis(0, longest, func(s *plans.Settings, n int) { s.Start = written + time.Duration(n)*time.Second },
+					int((c.spent-written)/time.Second)+1)...)
 		}
 		return axes
 	}
@@ -197,17 +212,25 @@ func (c *flowSpace) axes(knob Knob, baseline *analysis.Metrics) []search.Axis {
 // sharing returns an axis for each two flows in a row on one limit, which moves quota between them.
 func sharing(flowSpaces []*flowSpace) (axes []search.Axis) {
 	for i, c := range flowSpaces {
-		next := slices.IndexFunc(flowSpaces[i+1:], func(other *flowSpace) bool { return c.shares != nil && other.shares == c.shares })
+		next := slices.IndexFunc(flowSpaces[i+1:],
+			func(other *flowSpace) bool { return c.shares != nil && other.shares == c.shares })
 		if next < 0 {
 			continue
 		}
 		other := flowSpaces[i+1+next]
-		axes = append(axes, search.Axis{Low: 1, High: c.room.Calls + other.room.Calls*other.copies, Hints: []int{c.room.Calls + 1}, Turn: func(p search.Point, n int) {
-			mine, theirs := &p[c.Index].Pace, &p[other.Index].Pace
-			if left := (mine.Burst*c.copies + theirs.Burst*other.copies - n*c.copies) / other.copies; mine.Burst > 0 && theirs.Burst > 0 && left > 0 {
-				mine.Burst, theirs.Burst = n, left
-			}
-		}})
+		axes = append(axes, search.Axis{
+			Low:   1,
+			High:  c.room.Calls + other.room.Calls*other.copies,
+			Hints: []int{c.room.Calls + 1},
+			Turn: func(p search.Point, n int) {
+				mine, theirs := &p[c.Index].Pace, &p[other.Index].Pace
+				if left := (mine.Burst*c.copies + theirs.Burst*other.copies - n*c.copies) / other.copies; mine.Burst > 0 &&
+					theirs.Burst > 0 &&
+					left > 0 {
+					mine.Burst, theirs.Burst = n, left
+				}
+			},
+		})
 	}
 	return axes
 }
@@ -215,5 +238,11 @@ func sharing(flowSpaces []*flowSpace) (axes []search.Axis) {
 // offers reports whether the flow's client has a knob of its own for this.
 func (c *flowSpace) offers(knob Knob) bool {
 	own := c.Client.Knobs()
-	return map[Knob]string{Workers: own.Workers, Pace: own.Pace, Poll: own.Poll, Batch: own.Batch, Attempts: own.Attempts}[knob] != ""
+	return map[Knob]string{
+		Workers:  own.Workers,
+		Pace:     own.Pace,
+		Poll:     own.Poll,
+		Batch:    own.Batch,
+		Attempts: own.Attempts,
+	}[knob] != ""
 }

@@ -23,15 +23,19 @@ func findings(s *Summary, plan *study.Loaded, baseline, best *analysis.Metrics) 
 	t.sayCheck()
 	t.sayKnobs()
 	if baseline.Overloaded() && len(baseline.Capacities) > 0 {
-		t.Say(finding.Warning, "capacity", "These settings get the plan through the capacity once. Debt that it leaves can throttle what comes after; `tensile size` judges a load that recurs.")
+		t.Say(finding.Warning, "capacity",
+			"These settings get the plan through the capacity once. "+
+				"Debt that it leaves can throttle what comes after; `tensile size` judges a load that recurs.")
 	}
 	t.saySavings(plan.Catalog)
 	if t.Verified != nil {
-		t.Say(finding.Answer, "verify", "Sent to the simulator, the tuned plan took %s (simulated).", outcome(*t.Verified))
+		t.Say(finding.Answer, "verify", "Sent to the simulator, the tuned plan took %s (simulated).",
+			outcome(*t.Verified))
 		t.SayHarness()
 	}
 	if len(t.withheld) > 0 {
-		t.Say(finding.Note, "withheld", "What feeds a body or a query is not written to %s: pass --set again for %s.", t.file, words.List(t.withheld, "and"))
+		t.Say(finding.Note, "withheld", "What feeds a body or a query is not written to %s: pass --set again for %s.",
+			t.file, words.List(t.withheld, "and"))
 	}
 	return t.List
 }
@@ -45,7 +49,8 @@ type teller struct {
 func (s Suggestion) Findings() (all finding.List) {
 	switch {
 	case s.Paced != nil:
-		all.Say(finding.Advice, "pace", "With %s, the plan takes %s (predicted). `tensile tune` searches further.", s.Paced.changes(false), outcome(s.Paced.Forecast))
+		all.Say(finding.Advice, "pace", "With %s, the plan takes %s (predicted). `tensile tune` searches further.",
+			s.Paced.changes(false), outcome(s.Paced.Forecast))
 	case s.IsNeeded:
 		all.Say(finding.Advice, "pace", "`tensile tune` searches for settings that get through.")
 	}
@@ -84,10 +89,13 @@ func (t *Tuned) changes(ownTerms bool) string {
 func (t *teller) sayBest(best *analysis.Metrics) {
 	switch missed := slices.IndexFunc(t.aims, func(e analysis.Expectation) bool { return !e.Met }); {
 	case t.Deadline > 0 && t.Floor > t.Deadline:
-		t.Say(finding.Answer, "floor", "No pacing can help: because of %s, the work takes at least %s, and the deadline is %s. Only fewer calls can meet it.", finding.FloorCause(best), t.Floor, t.Deadline)
+		t.Say(finding.Answer, "floor",
+			"No pacing can help: because of %s, the work takes at least %s, and the deadline is %s. "+
+				"Only fewer calls can meet it.", finding.FloorCause(best), t.Floor, t.Deadline)
 	case missed >= 0:
 		e := t.aims[missed]
-		text := fmt.Sprintf("No setting that was tried meets %s: wanted %s, and the best got %s", e.Name, e.Wanted, e.Got)
+		text := fmt.Sprintf("No setting that was tried meets %s: wanted %s, and the best got %s",
+			e.Name, e.Wanted, e.Got)
 		if best.BindingLimit != nil {
 			text += fmt.Sprintf(", since %s still refuses calls", best.Limits[0].Label())
 		}
@@ -95,9 +103,12 @@ func (t *teller) sayBest(best *analysis.Metrics) {
 	}
 	changes := t.Best.changes(false)
 	if changes == "" {
-		t.Say(finding.Answer, "best", "Nothing that was tried does better than the plan as it is, which takes %s (predicted).", outcome(t.Best.Forecast))
+		t.Say(finding.Answer, "best",
+			"Nothing that was tried does better than the plan as it is, which takes %s (predicted).",
+			outcome(t.Best.Forecast))
 	} else {
-		t.Say(finding.Answer, "best", "Tuned, the plan takes %s (predicted); as written it takes %s.", outcome(t.Best.Forecast), outcome(t.Baseline.Forecast))
+		t.Say(finding.Answer, "best", "Tuned, the plan takes %s (predicted); as written it takes %s.",
+			outcome(t.Best.Forecast), outcome(t.Baseline.Forecast))
 		t.Say(finding.Answer, "settings", "Set %s.", changes)
 	}
 	if t.Floor > 0 && t.Best.CompletedPercent == 100 {
@@ -132,13 +143,24 @@ func (t *teller) sayCheck() {
 	switch {
 	case !t.aims.Met():
 	case c.Held == c.Runs:
-		t.Say(finding.Answer, "margin", "It held in all %d runs on seeds and window phases that the search had not used, finishing by %s with quota use of at most %s, "+
-			"and it holds with latency from %s to %s times what the plan assumes.", c.Runs, c.Latest, words.Percent(c.PeakPercent), words.Decimal(c.Fastest, 2), words.Decimal(c.Slowest, 2))
+		t.Say(finding.Answer, "margin",
+			"It held in all %d runs on seeds and window phases that the search had not used, "+
+				"finishing by %s with quota use of at most %s, "+
+				"and it holds with latency from %s to %s times what the plan assumes.", c.Runs, c.Latest,
+			words.Percent(c.PeakPercent), words.Decimal(c.Fastest, 2), words.Decimal(c.Slowest, 2))
 	default:
-		t.Say(finding.Warning, "margin", "It held in only %d of %d runs on seeds, latencies and window phases that the search had not used.", c.Held, c.Runs)
+		t.Say(finding.Warning, "margin",
+			"It held in only %d of %d runs on seeds, latencies and window phases that the search had not used.", c.Held,
+			c.Runs)
 	}
 	if c.Doomed > 0 {
-		t.Say(finding.Warning, "margin", "In %s a task outlasts the client's patience even with no limit at all, which no pacing prevents.", words.Count(c.Doomed, "further run"))
+		t.Say(
+			finding.Warning,
+			"margin",
+			"In %s a task outlasts the client's patience even with no limit at all, which no pacing prevents.",
+			words.Count(c.Doomed,
+				"further run"),
+		)
 	}
 	if t.Deadline > 0 && t.Best.Finish <= t.Deadline && c.Latest > t.Deadline {
 		t.Say(finding.Warning, "margin", "The slowest of the checks ends at %s, past the deadline.", c.Latest)
@@ -151,12 +173,17 @@ func (t *teller) sayKnobs() {
 	case own == nil:
 		return
 	case !own.Holds:
-		t.Say(finding.Advice, "knobs", "The client's own settings cannot be sure to meet the aim: at best it takes %s. The rest needs a change of code.", outcome(own.Forecast))
+		t.Say(finding.Advice, "knobs",
+			"The client's own settings cannot be sure to meet the aim: at best it takes %s. "+
+				"The rest needs a change of code.", outcome(own.Forecast))
 	default:
-		t.Say(finding.Advice, "knobs", "With no change of code, %s takes %s.", cmp.Or(own.changes(true), "the plan as it is"), outcome(own.Forecast))
+		t.Say(finding.Advice, "knobs", "With no change of code, %s takes %s.",
+			cmp.Or(own.changes(true), "the plan as it is"), outcome(own.Forecast))
 	}
 	if edge := t.KnobsAtEdge; edge != nil && edge.Holds && (!own.Holds || edge.Finish < own.Finish) {
-		t.Say(finding.Advice, "knobs", "If latency is just as the plan assumes, %s takes %s; that leaves no margin, and more would add only refusals.",
+		t.Say(finding.Advice, "knobs",
+			"If latency is just as the plan assumes, %s takes %s; that leaves no margin, "+
+				"and more would add only refusals.",
 			cmp.Or(edge.changes(true), "the plan as it is"), outcome(edge.Forecast))
 	}
 }
@@ -179,7 +206,8 @@ func (s Saving) Remedy(catalog *fabric.Catalog) string {
 
 func (t *teller) saySavings(catalog *fabric.Catalog) {
 	if len(t.Savings) == 0 {
-		t.Say(finding.Note, "saving", "No call was found that could go: no bulk call, larger page, slower poll or cache applies.")
+		t.Say(finding.Note, "saving",
+			"No call was found that could go: no bulk call, larger page, slower poll or cache applies.")
 	}
 	for _, s := range t.Savings {
 		gain := "no sooner"
@@ -189,6 +217,7 @@ func (t *teller) saySavings(catalog *fabric.Catalog) {
 		case s.Time < 0:
 			gain = (-s.Time).String() + " later"
 		}
-		t.Say(finding.Advice, "saving", "%s: that alone saves %s and finishes %s, in %s.", s.Remedy(catalog), words.Count(s.Calls, "call"), gain, s.Finish)
+		t.Say(finding.Advice, "saving", "%s: that alone saves %s and finishes %s, in %s.",
+			s.Remedy(catalog), words.Count(s.Calls, "call"), gain, s.Finish)
 	}
 }

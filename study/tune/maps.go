@@ -17,12 +17,14 @@ import (
 // addMaps plays the flow that presses hardest on a limit at other paces and burst sizes. The other
 // flows keep their tuned settings.
 func (t *tuner) addMaps(ctx context.Context, summary *Summary, best search.Point, mostWorkers int) error {
-	flowSpaces := slices.DeleteFunc(newFlowSpaces(t.Scenario, mostWorkers), func(c *flowSpace) bool { return c.room.Calls == 0 })
+	flowSpaces := slices.DeleteFunc(newFlowSpaces(t.Scenario, mostWorkers),
+		func(c *flowSpace) bool { return c.room.Calls == 0 })
 	if len(flowSpaces) == 0 {
 		return nil
 	}
 	c := slices.MaxFunc(flowSpaces, func(a, b *flowSpace) int {
-		pa, pb := t.baseline.Flows[a.Index].Calls, t.baseline.Flows[b.Index].Calls
+		pa := t.baseline.Flows[a.Index].Calls
+		pb := t.baseline.Flows[b.Index].Calls
 		return cmp.Or(cmp.Compare(pa.Refused, pb.Refused), cmp.Compare(pa.Sent, pb.Sent))
 	})
 	with := func(pace plans.Pace) search.Point {
@@ -35,8 +37,14 @@ func (t *tuner) addMaps(ctx context.Context, summary *Summary, best search.Point
 	if tuned := best[c.Index].Pace; tuned != (plans.Pace{}) {
 		room = max(room, int(tuned.Rate().PerSecond()*c.room.Per.Seconds()))
 	}
-	m := &PaceMap{Flow: c.Flow.Name, Window: analysis.Seconds(c.room.Per), Paces: eighths(room, 14), Bursts: slices.Compact(append([]int{1}, eighths(room, 10)...))}
-	even, err := t.tryAll(ctx, len(m.Paces), func(i int) (search.Point, trial) { return with(even(m.Paces[i], c.room.Per)), t.trials[0] })
+	m := &PaceMap{
+		Flow:   c.Flow.Name,
+		Window: analysis.Seconds(c.room.Per),
+		Paces:  eighths(room, 14),
+		Bursts: slices.Compact(append([]int{1}, eighths(room, 10)...)),
+	}
+	even, err := t.tryAll(ctx, len(m.Paces),
+		func(i int) (search.Point, trial) { return with(even(m.Paces[i], c.room.Per)), t.trials[0] })
 	if err != nil || slices.Contains(even, nil) {
 		return err
 	}
@@ -48,7 +56,8 @@ func (t *tuner) addMaps(ctx context.Context, summary *Summary, best search.Point
 		const enough = 20_000 // attempts; a pace that overflows a window has done so by then
 		burst, pace := m.Bursts[i/len(m.Paces)], m.Paces[i%len(m.Paces)]
 		every := time.Duration(float64(c.burst(1).Every) * float64(burst) / float64(pace))
-		f, err := t.try(ctx, with(plans.Pace{Burst: burst, Every: every}), t.trials[0], func(e *engine.Engine) bool { return e.Sent() > max(enough, 10*room) })
+		f, err := t.try(ctx, with(plans.Pace{Burst: burst, Every: every}), t.trials[0],
+			func(e *engine.Engine) bool { return e.Sent() > max(enough, 10*room) })
 		return f == nil || f.Flows[c.Index].Calls.Refused > 0, err
 	})
 	summary.Map = m

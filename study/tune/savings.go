@@ -24,7 +24,12 @@ type economy struct {
 
 // addSavings predicts each economy by itself: on the plan as written or, if that does not get its
 // work done, on the tuned one.
-func (t *tuner) addSavings(ctx context.Context, summary *Summary, tuned *study.Scenario, tunedFigures *analysis.Metrics) error {
+func (t *tuner) addSavings(
+	ctx context.Context,
+	summary *Summary,
+	tuned *study.Scenario,
+	tunedFigures *analysis.Metrics,
+) error {
 	const most = 24
 	s, before := t.Scenario, t.baseline
 	if before.CompletedPercent < 100 {
@@ -44,7 +49,9 @@ func (t *tuner) addSavings(ctx context.Context, summary *Summary, tuned *study.S
 		}
 		after, err := (&study.Scenario{Program: program, Seed: s.Seed}).Predict(ctx, nil)
 		if after.Calls.Failed <= before.Calls.Failed {
-			e.Calls, e.Time, e.Finish = before.Calls.Accepted-after.Calls.Accepted, before.Finish-after.Finish, after.Finish
+			e.Calls = before.Calls.Accepted - after.Calls.Accepted
+			e.Time = before.Finish - after.Finish
+			e.Finish = after.Finish
 		}
 		return e.Saving, err
 	})
@@ -101,10 +108,15 @@ func (s economist) economiesOf(a *plans.Action, flows []int, calls int, f *analy
 	isIt := func(other *plans.Action) bool { return other.Op == op && other.Step.Node != nil }
 	if instead := s.Catalog.Named(op.Instead); instead != nil && !slices.ContainsFunc(flows, s.repeats) {
 		size := cmp.Or(s.Service.BatchLimit(instead), instead.PageSize)
-		add(InBulk, instead.Name, size, s.prefixed(flows, plans.Step{Call: document.String(instead.Name)}, (calls+size-1)/size), isIt)
+		add(InBulk, instead.Name, size,
+			s.prefixed(flows, plans.Step{Call: document.String(instead.Name)}, (calls+size-1)/size), isIt)
 	}
 	if op.Method == http.MethodGet && a.IsConstant() && !slices.ContainsFunc(flows, s.repeats) && len(flows) == 1 {
-		add(Cached, "", 0, s.prefixed(flows, plans.Step{Call: a.Step.Call, With: a.Step.With, Profile: a.Step.Profile}, 1), func(other *plans.Action) bool { return isIt(other) && other.IsConstant() })
+		add(Cached, "", 0, s.prefixed(flows, plans.Step{
+			Call:    a.Step.Call,
+			With:    a.Step.With,
+			Profile: a.Step.Profile,
+		}, 1), func(other *plans.Action) bool { return isIt(other) && other.IsConstant() })
 	}
 	if f.FloorLimit == op.LimitName() && a.Body == nil && !a.Follows && len(f.Operations) > 1 {
 		add(Dropped, "", 0, s.Clone(), isIt)

@@ -27,7 +27,12 @@ func newTuned(written *plans.Program, plan *plans.Plan, f *analysis.Metrics) *Tu
 
 func newFlowSettings(written, tuned *plans.Program, process int, latency time.Duration) FlowSettings {
 	old, now := written.Processes[process], tuned.Processes[process]
-	s := FlowSettings{Flow: now.Flow.Name, Pace: inline(now.Flow.Pace), Stagger: inline(now.Flow.Stagger), Start: inline(now.Flow.Start)}
+	s := FlowSettings{
+		Flow:    now.Flow.Name,
+		Pace:    inline(now.Flow.Pace),
+		Stagger: inline(now.Flow.Stagger),
+		Start:   inline(now.Flow.Start),
+	}
 	knobs := now.Client.Knobs()
 	change := func(key, from, to, knob string) {
 		if from != to {
@@ -48,7 +53,8 @@ func newFlowSettings(written, tuned *plans.Program, process int, latency time.Du
 	change("start", inline(old.Flow.Start), s.Start, "")
 	if poll := now.Client.Node.Get("poll"); poll != nil {
 		s.Poll = poll.Inline()
-		change("poll", inline(old.Client.Node.Get("poll")), s.Poll, plans.Spell(knobs.Poll, 0, now.Client.Poll.Wait(1, 0)))
+		change("poll", inline(old.Client.Node.Get("poll")), s.Poll,
+			plans.Spell(knobs.Poll, 0, now.Client.Poll.Wait(1, 0)))
 	}
 	if now.Client.Attempts != old.Client.Attempts {
 		s.Attempts = int(now.Client.Attempts)
@@ -57,7 +63,8 @@ func newFlowSettings(written, tuned *plans.Program, process int, latency time.Du
 	before := stepSettings(written, now.Index)
 	s.Steps = stepSettings(tuned, now.Index)
 	for i, step := range s.Steps {
-		change("batch of "+step.Call, inline(before[i].Batch), inline(step.Batch), plans.Spell(knobs.Batch, step.Batch, 0))
+		change("batch of "+step.Call, inline(before[i].Batch), inline(step.Batch),
+			plans.Spell(knobs.Batch, step.Batch, 0))
 		change("page_size of "+step.Call, inline(before[i].PageSize), inline(step.PageSize), "")
 		change("results of "+step.Call, string(before[i].Results), string(step.Results), "")
 	}
@@ -76,7 +83,8 @@ func workers(s *plans.Script) int {
 func stepSettings(program *plans.Program, of int) (steps []StepSettings) {
 	for flow, a := range program.Calls() {
 		if flow == of {
-			steps = append(steps, StepSettings{a.Op.Name, cmp.Or(a.Batched, &plans.Step{}).Batch, a.Step.PageSize, a.Step.Results})
+			steps = append(steps,
+				StepSettings{a.Op.Name, cmp.Or(a.Batched, &plans.Step{}).Batch, a.Step.PageSize, a.Step.Results})
 		}
 	}
 	return steps

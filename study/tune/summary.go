@@ -50,14 +50,23 @@ func (s *Summary) judge(aim plans.Expect, baseline, best *analysis.Metrics) {
 	analysis.Align(s.Charts.Runs...)
 	s.aims = analysis.Judge(aim, best)
 	if best.CutShort() && aim.FinishWithin == 0 {
-		s.aims = append(s.aims, analysis.Expectation{Name: "completed", Wanted: "100%", Got: words.Percent(best.CompletedPercent)})
+		s.aims = append(s.aims, analysis.Expectation{
+			Name:   "completed",
+			Wanted: "100%",
+			Got:    words.Percent(best.CompletedPercent),
+		})
 	}
 	s.Baseline.Holds = analysis.Judge(aim, baseline).Met() && !baseline.CutShort()
 	s.Best.Holds = s.aims.Met() && s.Check.Held == s.Check.Runs
 	s.Expectations = slices.Clone(s.aims)
 	if v := s.Verified; v != nil {
 		agrees := v.Finish == s.Best.Finish && v.Calls == s.Best.Calls
-		s.Expectations = append(s.Expectations, analysis.Expectation{Name: "verify", Wanted: outcome(s.Best.Forecast), Got: outcome(*v), Met: agrees})
+		s.Expectations = append(s.Expectations, analysis.Expectation{
+			Name:   "verify",
+			Wanted: outcome(s.Best.Forecast),
+			Got:    outcome(*v),
+			Met:    agrees,
+		})
 	}
 }
 

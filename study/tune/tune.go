@@ -38,7 +38,8 @@ func (o Options) knobs() ([]Knob, error) {
 	if o.MaxWorkers < 0 {
 		return nil, input.Errorf("--max-workers %d is negative; give 1 or more", o.MaxWorkers)
 	}
-	return slices.DeleteFunc(Knobs(), func(k Knob) bool { return len(o.Vary) > 0 && !slices.Contains(o.Vary, string(k)) }), nil
+	return slices.DeleteFunc(Knobs(),
+		func(k Knob) bool { return len(o.Vary) > 0 && !slices.Contains(o.Vary, string(k)) }), nil
 }
 
 // Tune finds the settings under which a plan finishes soonest and still meets its aim.
@@ -60,7 +61,10 @@ func Tune(ctx context.Context, name string, setup study.Setup, options Options) 
 		return study.Result{}, err
 	}
 	t := newTuner(s.Scenario, &setup, baseline)
-	summary := &Summary{Baseline: *newTuned(s.Program, s.Plan, baseline), Deadline: analysis.Seconds(s.Expect.FinishWithin)}
+	summary := &Summary{
+		Baseline: *newTuned(s.Program, s.Plan, baseline),
+		Deadline: analysis.Seconds(s.Expect.FinishWithin),
+	}
 	tuned, figures, err := t.fill(ctx, summary, knobs, cmp.Or(options.MaxWorkers, plans.MaxWorkers))
 	if err == nil && options.Verify {
 		summary.Verified, err = verify(ctx, tuned, setup.Progress)
@@ -86,7 +90,12 @@ func Tune(ctx context.Context, name string, setup study.Setup, options Options) 
 }
 
 // fill runs every search that a tuning reports, and returns the winner.
-func (t *tuner) fill(ctx context.Context, summary *Summary, knobs []Knob, mostWorkers int) (*study.Scenario, *analysis.Metrics, error) {
+func (t *tuner) fill(
+	ctx context.Context,
+	summary *Summary,
+	knobs []Knob,
+	mostWorkers int,
+) (*study.Scenario, *analysis.Metrics, error) {
 	sp, err := t.space(mostWorkers, func(*flowSpace) []Knob { return knobs })
 	if err == nil {
 		t.trials, err = t.fair(ctx, t.trials)
@@ -105,7 +114,9 @@ func (t *tuner) fill(ctx context.Context, summary *Summary, knobs []Knob, mostWo
 	if err != nil {
 		return nil, nil, err
 	}
-	if deadline := summary.Deadline; deadline > 0 && figures.Finish > deadline && figures.Floor <= deadline && t.Expect.RefusedAtMost == nil && t.aim.RefusedAtMost != nil {
+	if deadline := summary.Deadline; deadline > 0 && figures.Finish > deadline && figures.Floor <= deadline &&
+		t.Expect.RefusedAtMost == nil &&
+		t.aim.RefusedAtMost != nil {
 		// The plan asks for a deadline and says nothing against refusals, which may be the way to meet it.
 		strict := t.aim
 		t.aim.RefusedAtMost = nil
@@ -114,12 +125,14 @@ func (t *tuner) fill(ctx context.Context, summary *Summary, knobs []Knob, mostWo
 		}
 		t.aim = strict
 	}
-	summary.Best, summary.Check = *newTuned(t.Program, tuned.Plan, figures), check
+	summary.Best = *newTuned(t.Program, tuned.Plan, figures)
+	summary.Check = check
 	summary.Floor = min(t.LowerBound.Floor, figures.Floor)
 	if check.Held == check.Runs {
 		err = t.widen(ctx, point, &summary.Check)
 	}
-	return tuned, figures, cmp.Or(err, t.recheck(ctx), t.addSavings(ctx, summary, tuned, figures), t.addMaps(ctx, summary, point, mostWorkers))
+	return tuned, figures, cmp.Or(err, t.recheck(ctx), t.addSavings(ctx, summary, tuned, figures),
+		t.addMaps(ctx, summary, point, mostWorkers))
 }
 
 // settle predicts a point in full.
@@ -138,11 +151,17 @@ func (t *tuner) addAlternatives(ctx context.Context, summary *Summary, knobs []K
 		return slices.DeleteFunc(slices.Clone(knobs), func(k Knob) bool { return !c.offers(k) })
 	}
 	if slices.Contains(knobs, Pace) {
-		if summary.Even, err = t.within(ctx, t.trials, mostWorkers, func(*flowSpace) []Knob { return []Knob{Pace} }); err != nil {
+		if summary.Even, err = t.within(
+			ctx,
+			t.trials,
+			mostWorkers,
+			func(*flowSpace) []Knob { return []Knob{Pace} },
+		); err != nil {
 			return err
 		}
 	}
-	if summary.KnobsOnly, err = t.within(ctx, t.trials, mostWorkers, own); err != nil || summary.KnobsOnly == nil {
+	summary.KnobsOnly, err = t.within(ctx, t.trials, mostWorkers, own)
+	if err != nil || summary.KnobsOnly == nil {
 		return err
 	}
 	summary.KnobsAtEdge, err = t.within(ctx, t.trials[:1], mostWorkers, func(c *flowSpace) []Knob {
@@ -152,7 +171,12 @@ func (t *tuner) addAlternatives(ctx context.Context, summary *Summary, knobs []K
 }
 
 // within returns the best that some knobs can do in the given trials, or nil if none of them turns.
-func (t *tuner) within(ctx context.Context, trials []trial, mostWorkers int, knobsOf func(*flowSpace) []Knob) (*Tuned, error) {
+func (t *tuner) within(
+	ctx context.Context,
+	trials []trial,
+	mostWorkers int,
+	knobsOf func(*flowSpace) []Knob,
+) (*Tuned, error) {
 	sp, err := t.space(mostWorkers, knobsOf)
 	if err != nil || len(sp.axes) == 0 {
 		return nil, err
@@ -167,8 +191,10 @@ func (t *tuner) within(ctx context.Context, trials []trial, mostWorkers int, kno
 		return nil, err
 	}
 	tuned := newTuned(t.Program, s.Plan, figures)
-	if tuned.Holds = score.Excess == 0; mostWorkers == plans.MaxWorkers && len(trials) > 1 {
-		t.found, t.named = append(t.found, point), append(t.named, tuned)
+	tuned.Holds = score.Excess == 0
+	if mostWorkers == plans.MaxWorkers && len(trials) > 1 {
+		t.found = append(t.found, point)
+		t.named = append(t.named, tuned)
 	}
 	return tuned, nil
 }

@@ -27,8 +27,24 @@ func bestOf(t *rapid.T, s *study.Scenario, knobs ...Knob) *analysis.Metrics {
 }
 
 func plainPlan(t *rapid.T, mostCalls, mostLimit int) *study.Scenario {
-	text := fmt.Sprintf("service: {limits: {%s: %d/%s}, latency: %dms}\nflows: [{workers: %d, client: %s, steps: [{call: list-items, times: %d}]}]",
-		studytest.Pick(t, "platform", "list-items"), studytest.UpTo(t, mostLimit), studytest.Pick(t, "min", "min", "10s", "h"), studytest.UpTo(t, 5000), studytest.UpTo(t, 50), studytest.Pick(t, "default", "no-retry", "fabric-cicd"), studytest.UpTo(t, mostCalls))
+	text := fmt.Sprintf(
+		"service: {limits: {%s: %d/%s}, latency: %dms}\nflows: [{workers: %d, client: %s, steps: "+
+			"[{call: list-items, times: %d}]}]",
+		studytest.Pick(
+			t,
+			"platform",
+			"list-items",
+		),
+		studytest.UpTo(t, mostLimit),
+		studytest.Pick(t, "min", "min", "10s", "h"),
+		studytest.UpTo(t, 5000),
+		studytest.UpTo(t,
+			50),
+		studytest.Pick(t,
+			"default", "no-retry", "fabric-cicd"),
+		studytest.UpTo(t,
+			mostCalls),
+	)
 	t.Log(text)
 	return studytest.ScenarioOf(t, text, 1)
 }
@@ -36,7 +52,8 @@ func plainPlan(t *rapid.T, mostCalls, mostLimit int) *study.Scenario {
 func TestTunedPlainCallsComeNearTheFloor(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		f := bestOf(t, plainPlan(t, 400, 80), Knobs()...)
-		finish, floor := f.Finish.Duration().Seconds(), f.Floor.Duration().Seconds()
+		finish := f.Finish.Duration().Seconds()
+		floor := f.Floor.Duration().Seconds()
 		if f.Calls.Refused+f.Calls.Failed > 0 || finish > max(1.03*floor, floor+2) {
 			t.Fatalf("got %v and %+v against a floor of %v", f.Finish, f.Calls, f.Floor)
 		}
@@ -49,7 +66,8 @@ func TestTuneIsWithinOnePercentOfExhaustiveSearch(t *testing.T) {
 		window, least := newFlowSpaces(s, 1)[0].window(), math.Inf(1)
 		paces := []plans.Pace{{}}
 		for n := 1; n <= 12; n++ {
-			paces = append(paces, plans.Pace{Burst: n, Every: window}, plans.Pace{Burst: n, Every: window / 2}, plans.Pace{Even: fabric.Rate{Calls: n, Per: window}})
+			paces = append(paces, plans.Pace{Burst: n, Every: window}, plans.Pace{Burst: n, Every: window / 2},
+				plans.Pace{Even: fabric.Rate{Calls: n, Per: window}})
 		}
 		for workers := 1; workers <= 12; workers++ {
 			for _, pace := range paces {

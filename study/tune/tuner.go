@@ -47,7 +47,13 @@ const fastestLatency, slowestLatency = 0.9, 1.25
 func nthTrial(seed uint64, n int) trial {
 	const late = 1.0 / 1000
 	key := model.RandKey(seed).Stream(model.TrialStream).Child(n)
-	t := trial{seed: uint64(key), Conditions: model.Conditions{Stretch: late, Latency: [...]float64{fastestLatency, slowestLatency, fastestLatency, 1}[n%4]}}
+	t := trial{
+		seed: uint64(key),
+		Conditions: model.Conditions{
+			Stretch: late,
+			Latency: [...]float64{fastestLatency, slowestLatency, fastestLatency, 1}[n%4],
+		},
+	}
 	if n%5 != 0 {
 		t.Phase = key.Child(0).Uniform()
 	}
@@ -56,18 +62,27 @@ func nthTrial(seed uint64, n int) trial {
 
 func newTuner(s *study.Scenario, setup *study.Setup, baseline *analysis.Metrics) *tuner {
 	const trials = 4
-	t := &tuner{Scenario: s, setup: setup, baseline: baseline, aim: s.Expect, trials: []trial{{seed: s.Seed, timed: true}}}
+	t := &tuner{
+		Scenario: s,
+		setup:    setup,
+		baseline: baseline,
+		aim:      s.Expect,
+		trials:   []trial{{seed: s.Seed, timed: true}},
+	}
 	t.aim.FinishWithin = 0 // the search is for the earliest finish anyway
-	t.aim.RefusedAtMost, t.aim.FailedAtMost = cmp.Or(t.aim.RefusedAtMost, &plans.Allowance{}), cmp.Or(t.aim.FailedAtMost, &plans.Allowance{})
+	t.aim.RefusedAtMost = cmp.Or(t.aim.RefusedAtMost, &plans.Allowance{})
+	t.aim.FailedAtMost = cmp.Or(t.aim.FailedAtMost, &plans.Allowance{})
 	for n := range trials {
 		t.trials = append(t.trials, nthTrial(s.Seed, n))
 	}
 	// Tasks that run shorter and longer keep the search from timing its polls to one guessed duration.
 	for _, factor := range []float64{0.87, 1.18} {
 		other := *s.Plan
-		if other.Service.Runs = factor; slices.ContainsFunc(newFlowSpaces(s, 1), func(c *flowSpace) bool { return c.polls != fabric.NoTask }) {
+		other.Service.Runs = factor
+		if slices.ContainsFunc(newFlowSpaces(s, 1), func(c *flowSpace) bool { return c.polls != fabric.NoTask }) {
 			if varied, err := study.NewScenario(&other, s.Seed); err == nil {
-				t.trials = append(t.trials, trial{s.Seed, other.Service.Conditions, true, varied.LowerBound.Floor - s.LowerBound.Floor})
+				t.trials = append(t.trials,
+					trial{s.Seed, other.Service.Conditions, true, varied.LowerBound.Floor - s.LowerBound.Floor})
 			}
 		}
 	}
@@ -78,7 +93,12 @@ var errHopeless = errors.New("the settings are too far off to play out")
 
 // try plays a point in a trial, until stop says so if it is not nil. It returns no figures for
 // settings that break the limits of a plan, or that send far more than the plan did.
-func (t *tuner) try(ctx context.Context, p search.Point, in trial, stop func(*engine.Engine) bool) (*analysis.Metrics, error) {
+func (t *tuner) try(
+	ctx context.Context,
+	p search.Point,
+	in trial,
+	stop func(*engine.Engine) bool,
+) (*analysis.Metrics, error) {
 	plan := t.With(p)
 	plan.Service.Conditions = in.Conditions
 	program, err := plan.Compile()
@@ -96,7 +116,8 @@ func (t *tuner) try(ctx context.Context, p search.Point, in trial, stop func(*en
 		}
 		return nil
 	}), nil, nil)
-	if t.setup.Report(int(t.plays.Add(1)), 0); err != nil && stop == nil {
+	t.setup.Report(int(t.plays.Add(1)), 0)
+	if err != nil && stop == nil {
 		figures = nil
 	}
 	return figures, ctx.Err()
@@ -125,20 +146,31 @@ func (t *tuner) score(ctx context.Context, p search.Point, trial int) (search.Sc
 	f, err := t.try(ctx, p, t.trials[trial], nil)
 	score := search.Score{Excess: t.excess(f)}
 	if f != nil && t.reserve > 0 {
-		score.Excess += max(f.Forecast().PeakPercent-(100-t.reserve)*float64(*cmp.Or(t.aim.QuotaAtMost, new(model.Share(1)))), 0)
+		score.Excess += max(f.Forecast().PeakPercent-(100-t.reserve)*float64(*cmp.Or(t.aim.QuotaAtMost,
+			new(model.Share(1)))),
+			0)
 	}
 	if f == nil || !t.trials[trial].timed {
 		return score, err
 	}
-	looped, workers, changes := 1, 0, 0
+	looped := 1
+	workers := 0
+	changes := 0
 	for i, written := range t.Settings() {
 		if t.Flows[i].For > 0 && t.Flows[i].Every == 0 && !t.Flows[i].Background {
 			looped += f.Flows[i].Succeeded // a loop ends when it ends, so its aim is to get the most done
 		}
-		workers, changes = workers+cmp.Or(p[i].Workers, 1), changes+differences(p[i], written)
+		workers = workers + cmp.Or(p[i].Workers, 1)
+		changes = changes + differences(p[i], written)
 	}
 	score.Cost = (f.Finish - t.trials[trial].added).Duration().Seconds() / float64(looped)
-	score.Harshness = [...]float64{float64(f.Calls.Refused), f.Forecast().PeakPercent, float64(f.Calls.Sent), float64(changes), float64(workers)}
+	score.Harshness = [...]float64{
+		float64(f.Calls.Refused),
+		f.Forecast().PeakPercent,
+		float64(f.Calls.Sent),
+		float64(changes),
+		float64(workers),
+	}
 	return score, err
 }
 
@@ -154,7 +186,7 @@ func differences(a, b plans.Settings) (n int) {
 // A space is where a search may go.
 type space struct {
 	lean, burst, even, creeping search.Point
-	axes                       []search.Axis
+	axes                        []search.Axis
 }
 
 func (sp space) starts() []search.Point {
@@ -166,7 +198,8 @@ func (t *tuner) space(mostWorkers int, knobsOf func(*flowSpace) []Knob) (space, 
 	lean := search.Point(t.Settings())
 	for _, c := range newFlowSpaces(t.Scenario, mostWorkers) {
 		// A larger batch or page never costs the model anything, so they need no search.
-		lean[c.Index].FullBatches, lean[c.Index].FullPages = slices.Contains(knobsOf(c), Batch), slices.Contains(knobsOf(c), PageSize)
+		lean[c.Index].FullBatches = slices.Contains(knobsOf(c), Batch)
+		lean[c.Index].FullPages = slices.Contains(knobsOf(c), PageSize)
 		lean[c.Index].AsDone = slices.Contains(knobsOf(c), Results)
 		if c.Flow.Workers > mostWorkers && slices.Contains(knobsOf(c), Workers) {
 			lean[c.Index].Workers = mostWorkers
@@ -200,7 +233,8 @@ func (t *tuner) best(ctx context.Context, sp space) (best search.Point, bestChec
 		t.reserve = reserve
 		s := search.Search{Play: t.score, Trials: len(t.trials)}
 		point, score, err := s.Best(ctx, starts, sp.axes)
-		if tried += s.Tried(); err != nil {
+		tried += s.Tried()
+		if err != nil {
 			return nil, bestCheck, err
 		}
 		var fresh []trial
@@ -211,13 +245,15 @@ func (t *tuner) best(ctx context.Context, sp space) (best search.Point, bestChec
 			return nil, bestCheck, err
 		}
 		check, failed, err := t.check(ctx, point, fresh)
-		if check.Doomed = checks - len(fresh); best == nil || len(failed) < bestCheck.Runs-bestCheck.Held {
+		check.Doomed = checks - len(fresh)
+		if best == nil || len(failed) < bestCheck.Runs-bestCheck.Held {
 			best, bestCheck = point, check
 		}
 		if err != nil || len(failed) == 0 || score.Excess > 0 {
 			return best, bestCheck, err
 		}
-		t.trials, starts = append(t.trials, failed[:min(len(failed), mostAdded)]...), append([]search.Point{point}, t.found...)
+		t.trials = append(t.trials, failed[:min(len(failed), mostAdded)]...)
+		starts = append([]search.Point{point}, t.found...)
 	}
 	return best, bestCheck, nil
 }
@@ -231,7 +267,8 @@ func (t *tuner) check(ctx context.Context, p search.Point, trials []trial) (chec
 			failed = append(failed, trials[i])
 		}
 		if f != nil {
-			check.Latest, check.PeakPercent = max(check.Latest, f.Finish), max(check.PeakPercent, f.Forecast().PeakPercent)
+			check.Latest = max(check.Latest, f.Finish)
+			check.PeakPercent = max(check.PeakPercent, f.Forecast().PeakPercent)
 		}
 	}
 	check.Held = len(trials) - len(failed)
@@ -242,7 +279,8 @@ func (t *tuner) check(ctx context.Context, p search.Point, trials []trial) (chec
 func (t *tuner) recheck(ctx context.Context) error {
 	for i, point := range t.found {
 		_, failed, err := t.check(ctx, point, t.trials)
-		if t.named[i].Holds = len(failed) == 0; err != nil {
+		t.named[i].Holds = len(failed) == 0
+		if err != nil {
 			return err
 		}
 	}

@@ -128,7 +128,9 @@ func (s *Search) turn(ctx context.Context, from Point, axis Axis) (*entry, error
 func spread(low, high, n int) []int {
 	positions := make([]int, n)
 	for i := range positions {
-		positions[i] = int(math.Round(float64(low+1)*math.Pow(float64(high+1)/float64(low+1), float64(i)/float64(n-1)))) - 1
+		positions[i] = int(
+			math.Round(float64(low+1)*math.Pow(float64(high+1)/float64(low+1), float64(i)/float64(n-1))),
+		) - 1
 	}
 	return positions
 }
@@ -147,7 +149,8 @@ func (s *Search) choose(ctx context.Context, points []Point) (*entry, error) {
 		}
 		entries = append(entries, s.tried[key])
 	}
-	scores, err := parallel.Map(ctx, len(fresh), func(ctx context.Context, i int) (Score, error) { return s.Play(ctx, fresh[i].point, 0) })
+	scores, err := parallel.Map(ctx, len(fresh),
+		func(ctx context.Context, i int) (Score, error) { return s.Play(ctx, fresh[i].point, 0) })
 	for i, score := range scores {
 		fresh[i].Score = score
 	}
@@ -163,15 +166,19 @@ func (s *Search) choose(ctx context.Context, points []Point) (*entry, error) {
 
 // tryFurther plays the next trials. It takes two whatever the machine, so that results do not depend on it.
 func (s *Search) tryFurther(ctx context.Context, e *entry) error {
-	scores, err := parallel.Map(ctx, min(2, s.Trials-e.trials), func(ctx context.Context, i int) (Score, error) { return s.Play(ctx, e.point, e.trials+i) })
+	scores, err := parallel.Map(ctx, min(2, s.Trials-e.trials),
+		func(ctx context.Context, i int) (Score, error) { return s.Play(ctx, e.point, e.trials+i) })
 	for _, score := range scores {
-		e.Excess, e.Cost, e.trials = max(e.Excess, score.Excess), max(e.Cost, score.Cost), e.trials+1
+		e.Excess = max(e.Excess, score.Excess)
+		e.Cost = max(e.Cost, score.Cost)
+		e.trials = e.trials + 1
 	}
 	return err
 }
 
 func (s *Search) compare(a, b *entry) int {
-	return cmp.Or(cmp.Compare(a.Excess, b.Excess), cmp.Compare(max(a.Cost, s.enough), max(b.Cost, s.enough)), slices.Compare(a.Harshness[:], b.Harshness[:]))
+	return cmp.Or(cmp.Compare(a.Excess, b.Excess), cmp.Compare(max(a.Cost, s.enough), max(b.Cost, s.enough)),
+		slices.Compare(a.Harshness[:], b.Harshness[:]))
 }
 
 // Tried is the number of points that have been scored.
