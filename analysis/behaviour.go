@@ -124,9 +124,12 @@ func (w *watcher) earlyRetries() {
 			b = &block{first: c}
 			blocks[k] = b
 		}
-		if n := workers[c.Sender]; c.Is(recording.Stated) && c.Try > 1 && b.last != nil &&
-			c.Sent > b.first.Finished() ||
-			!c.Is(recording.Stated) && b.told.Len() >= n && *b.told.At(n - 1) <= c.Sent {
+		n := workers[c.Sender]
+		isEarly := b.told.Len() >= n && *b.told.At(n - 1) <= c.Sent
+		if c.Is(recording.Stated) {
+			isEarly = c.Try > 1 && b.last != nil && c.Sent > b.first.Finished()
+		}
+		if isEarly {
 			b.early++
 		}
 		b.last = c

@@ -31,27 +31,39 @@ func Infer(r *recording.Recording, service model.Service) (*infer.Limits, []Infe
 	isAlone := !slices.ContainsFunc(r.Senders, func(s *trace.Sender) bool { return s.Who != r.Senders[0].Who })
 	all := []Inferred{}
 	for _, e := range limits.Estimates {
-		i := Inferred{Estimate: e, Assumed: []fabric.Limit{}}
-		for _, l := range slices.Concat(AsOf(service, e.From).LimitsOf(e.Name), AsOf(service, e.Until).LimitsOf(e.Name)) {
-			// Calls that were counted together say nothing of a limit that counts each dataset apart.
-			isComparable := !l.Scope.OfResource() || e.Limit > 0
-			if l.Kind == fabric.Windowed && isComparable && !slices.Contains(i.Assumed, l) {
-				i.Assumed = append(i.Assumed, l)
-			}
-		}
-		if isAlone && e.Scope == infer.Identity && slices.ContainsFunc(i.Assumed,
-			func(l fabric.Limit) bool { return l.Scope == fabric.PerTenant }) {
+		i := Inferred{Estimate: e, Assumed: assumedFor(&e, service)}
+		isTenants := func(l fabric.Limit) bool { return l.Scope == fabric.PerTenant }
+		if isAlone && e.Scope == infer.Identity && slices.ContainsFunc(i.Assumed, isTenants) {
 			i.Scope = infer.Tenant // one identity's traffic cannot say otherwise
 		}
-		i.Differs = !slices.ContainsFunc(i.Assumed, func(l fabric.Limit) bool { return l.Rate == e.Rate() })
-		if e.Limit == 0 {
-			// A few calls at a window's edge can be counted into its neighbour.
-			i.Differs = slices.ContainsFunc(i.Assumed,
-				func(l fabric.Limit) bool { return l.Per == e.Rate().Per && l.Calls+l.Calls/10+1 < e.AtLeast })
-		}
+		i.Differs = i.differs()
 		all = append(all, i)
 	}
 	return limits, all
+}
+
+// assumedFor returns the service's limits that an estimate can be compared with, on its own dates.
+func assumedFor(e *infer.Estimate, service model.Service) []fabric.Limit {
+	assumed := []fabric.Limit{}
+	atFirst := AsOf(service, e.From).LimitsOf(e.Name)
+	atLast := AsOf(service, e.Until).LimitsOf(e.Name)
+	for _, l := range slices.Concat(atFirst, atLast) {
+		// Calls that were counted together say nothing of a limit that counts each dataset apart.
+		isComparable := !l.Scope.OfResource() || e.Limit > 0
+		if l.Kind == fabric.Windowed && isComparable && !slices.Contains(assumed, l) {
+			assumed = append(assumed, l)
+		}
+	}
+	return assumed
+}
+
+func (i *Inferred) differs() bool {
+	if i.Limit > 0 {
+		return !slices.ContainsFunc(i.Assumed, func(l fabric.Limit) bool { return l.Rate == i.Rate() })
+	}
+	// A few calls at a window's edge can be counted into its neighbour.
+	isDisproved := func(l fabric.Limit) bool { return l.Per == i.Rate().Per && l.Calls+l.Calls/10+1 < i.AtLeast }
+	return slices.ContainsFunc(i.Assumed, isDisproved)
 }
 
 // Fitted returns the limits that were found, as a service. Of one that changed it has the later figure,

@@ -88,8 +88,9 @@ func (p *teller) sayClients(program *plans.Program) {
 	var presets, remedies []string
 	for _, process := range program.Processes {
 		flow := p.Flows[process.Index]
-		if process.Copy > 1 || flow.Background ||
-			flow.Calls.Failed == 0 && (p.Calls.Failed > 0 || flow.Calls.Refused == 0) {
+		// Where any call fails, only the clients that gave up are named.
+		matters := flow.Calls.Failed > 0 || p.Calls.Failed == 0 && flow.Calls.Refused > 0
+		if process.Copy > 1 || flow.Background || !matters {
 			continue
 		}
 		if preset := process.Client.Preset; !slices.Contains(presets, preset) {
@@ -230,8 +231,8 @@ func (p *teller) sayAssumptions(program *plans.Program) {
 			op.Fetches != fabric.NoTask {
 			continue
 		}
-		if _, isSet := program.Service.Limits[op.LimitName()]; !isSet &&
-			len(program.Service.LimitsOf(op.LimitName())) == 0 {
+		_, isSet := program.Service.Limits[op.LimitName()]
+		if !isSet && len(program.Service.LimitsOf(op.LimitName())) == 0 {
 			unlimited = append(unlimited, op.Name)
 		}
 	}

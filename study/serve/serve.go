@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -71,10 +72,11 @@ const (
 )
 
 func (o *Options) check() error {
-	switch seed := o.Tenant; {
+	counts := []int{o.Tenant.Workspaces, o.Tenant.Items, o.Tenant.Folders}
+	switch {
 	case o.Speed < 1 || o.Speed > MaxSpeed:
 		return input.Errorf("--speed is out of range; give 1 to %s", words.Number(MaxSpeed))
-	case min(seed.Workspaces, seed.Items, seed.Folders) < 0 || max(seed.Workspaces, seed.Items, seed.Folders) > tenant.MaxSeeded:
+	case slices.Min(counts) < 0 || slices.Max(counts) > tenant.MaxSeeded:
 		return input.Errorf("--workspaces, --items and --folders take 0 to %s", words.Number(tenant.MaxSeeded))
 	}
 	for _, id := range o.Tenant.Empty {

@@ -166,7 +166,8 @@ func readingOf(u *usage.Usage) (all finding.List) {
 func (s *teller) sayExports() {
 	u := s.exports
 	s.Add(readingOf(u)...)
-	// The Metrics app lists an operation only while it is smoothed: background work for a day, interactive work for minutes.
+	// The Metrics app lists an operation only while it is smoothed: background work for a day, and
+	// interactive work for minutes.
 	first, last := int32(math.MaxInt32), int32(0)
 	for _, b := range s.bookings[:len(u.Bookings)] {
 		if !b.Background {

@@ -57,8 +57,8 @@ func (n *Notice) Lines() []string {
 			live.Admin: "It calls admin APIs, some of whose limits the whole tenant shares.",
 			live.Compute: fmt.Sprintf("It starts compute, up to %s CU-seconds by the plan's own figures. "+
 				"Background work burdens the capacity for 24 hours, "+
-				"and new capacities bill overage at three times the price instead of throttling.", words.Decimal(n.Bounds.MaxCUSeconds,
-				1)),
+				"and new capacities bill overage at three times the price instead of throttling.",
+				words.Decimal(n.Bounds.MaxCUSeconds, 1)),
 		}[p])
 	}
 	if len(n.Outlook.Lasting) > 0 {

@@ -162,7 +162,8 @@ func (c *flowSpace) axes(knob Knob, baseline *analysis.Metrics) []search.Axis {
 			Turn:  func(p search.Point, n int) { set(&p[c.Index], n) },
 		}}
 	}
-	switch isOverloaded := baseline.Overloaded(); {
+	hasFailures := baseline.Calls.Failed > 0 || len(baseline.ErrorsByCause) > 0
+	switch {
 	case knob == Workers:
 		most := c.mostWorkers
 		if c.For > 0 {
@@ -171,12 +172,12 @@ func (c *flowSpace) axes(knob Knob, baseline *analysis.Metrics) []search.Axis {
 		return axis(1, most, func(s *plans.Settings, n int) { s.Workers = n }, c.Workers, room, c.safe, c.atOnce)
 	case knob == Burst && c.room.Calls > 0:
 		return axis(1, headroom*room, func(s *plans.Settings, n int) { s.Pace = c.burst(n) }, c.safe, room, room+1)
-	case knob == Pace && isOverloaded:
+	case knob == Pace && baseline.Overloaded():
 		return axis(1, 60*room,
 			func(s *plans.Settings, n int) { s.Pace = plans.Pace{Even: fabric.Rate{Calls: n, Per: time.Hour}} })
 	case knob == Pace && (c.room.Calls > 0 || c.Flow.Pace != nil):
-		return axis(1, headroom*room, func(s *plans.Settings, n int) { s.Pace = even(n, c.window()) }, room-1, room,
-			room+1)
+		return axis(1, headroom*room, func(s *plans.Settings, n int) { s.Pace = even(n, c.window()) },
+			room-1, room, room+1)
 	case knob == Poll && c.polls != fabric.NoTask:
 		// A client that polls when Fabric asks is never told to poll sooner.
 		const step, slowest = 100 * time.Millisecond, 5 * time.Minute
@@ -190,7 +191,7 @@ func (c *flowSpace) axes(knob Knob, baseline *analysis.Metrics) []search.Axis {
 				s.Poll = s.Poll.Round(time.Second)
 			}
 		})
-	case knob == Attempts && (baseline.Calls.Failed > 0 || len(baseline.ErrorsByCause) > 0) && c.Client.Attempts != plans.Unlimited:
+	case knob == Attempts && hasFailures && c.Client.Attempts != plans.Unlimited:
 		return axis(int(c.Client.Attempts)+1, int(c.Client.Attempts)+30,
 			func(s *plans.Settings, n int) { s.Attempts = plans.Attempts(n) })
 	case knob == Stagger && baseline.Calls.Refused > 0:
@@ -224,9 +225,8 @@ func sharing(flowSpaces []*flowSpace) (axes []search.Axis) {
 			Hints: []int{c.room.Calls + 1},
 			Turn: func(p search.Point, n int) {
 				mine, theirs := &p[c.Index].Pace, &p[other.Index].Pace
-				if left := (mine.Burst*c.copies + theirs.Burst*other.copies - n*c.copies) / other.copies; mine.Burst > 0 &&
-					theirs.Burst > 0 &&
-					left > 0 {
+				left := (mine.Burst*c.copies + theirs.Burst*other.copies - n*c.copies) / other.copies
+				if mine.Burst > 0 && theirs.Burst > 0 && left > 0 {
 					mine.Burst, theirs.Burst = n, left
 				}
 			},

@@ -114,9 +114,10 @@ func (t *tuner) fill(
 	if err != nil {
 		return nil, nil, err
 	}
-	if deadline := summary.Deadline; deadline > 0 && figures.Finish > deadline && figures.Floor <= deadline &&
-		t.Expect.RefusedAtMost == nil &&
-		t.aim.RefusedAtMost != nil {
+	deadline := summary.Deadline
+	isLate := deadline > 0 && figures.Finish > deadline && figures.Floor <= deadline
+	mayBeRefused := t.Expect.RefusedAtMost == nil && t.aim.RefusedAtMost != nil
+	if isLate && mayBeRefused {
 		// The plan asks for a deadline and says nothing against refusals, which may be the way to meet it.
 		strict := t.aim
 		t.aim.RefusedAtMost = nil

@@ -175,7 +175,13 @@ func (t *tuner) score(ctx context.Context, p search.Point, trial int) (search.Sc
 }
 
 func differences(a, b plans.Settings) (n int) {
-	for _, differs := range []bool{a.Pace != b.Pace, a.Stagger != b.Stagger, a.Start != b.Start, a.Poll != b.Poll, a.Attempts != b.Attempts} {
+	for _, differs := range []bool{
+		a.Pace != b.Pace,
+		a.Stagger != b.Stagger,
+		a.Start != b.Start,
+		a.Poll != b.Poll,
+		a.Attempts != b.Attempts,
+	} {
 		if differs {
 			n++
 		}

@@ -115,7 +115,9 @@ func (s *Search) turn(ctx context.Context, from Point, axis Axis) (*entry, error
 		}
 		known = len(positions)
 		i := slices.IndexFunc(points, func(p Point) bool { return slices.Equal(p, best.point) })
-		for _, gap := range [][2]int{{positions[max(i-1, 0)], positions[i]}, {positions[i], positions[min(i+1, known-1)]}} {
+		below := [2]int{positions[max(i-1, 0)], positions[i]}
+		above := [2]int{positions[i], positions[min(i+1, known-1)]}
+		for _, gap := range [][2]int{below, above} {
 			const nearEnough = 250 // to under half a percent
 			if gap[1]-gap[0] > gap[0]/nearEnough {
 				positions = append(positions, spread(gap[0], gap[1], fine-1)...)

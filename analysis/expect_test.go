@@ -1,0 +1,29 @@
+package analysis
+
+import (
+	"testing"
+	"time"
+
+	"tensile/plans"
+)
+
+func TestARunThatIsCutShortMissesItsDeadline(t *testing.T) {
+	expect := plans.Expect{FinishWithin: time.Minute}
+	m := &Metrics{Finish: Seconds(time.Minute)}
+	if !Judge(expect, m).Met() {
+		t.Error("a run that ends on its deadline has missed it")
+	}
+	m.Stopped = "it was interrupted"
+	if Judge(expect, m).Met() {
+		t.Error("a run that stopped early has met its deadline")
+	}
+}
+
+func TestRefusalsCountAttemptsAndFailuresCountLogicalCalls(t *testing.T) {
+	tenth := &plans.Allowance{Share: 0.1}
+	m := &Metrics{Tally: Tally{Calls: Calls{Sent: 100, Refused: 10, Failed: 3}, Succeeded: 17}}
+	all := Judge(plans.Expect{RefusedAtMost: tenth, FailedAtMost: tenth}, m)
+	if refused, failed := all[0], all[1]; !refused.Met || failed.Excess != 1 || !failed.IsOfFailures {
+		t.Errorf("got %+v", all)
+	}
+}
