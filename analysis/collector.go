@@ -248,7 +248,7 @@ func (c *Collector) Close(outcome trace.Outcome, survey LowerBound) *Metrics {
 			end = outcome.Copies[s.Index]
 		}
 		own.Finish = max(own.Finish, Seconds(end.Finished))
-		own.Calls.Failed = own.Calls.Failed + end.Abandoned
+		own.Calls.Failed += end.Abandoned
 		flows.add(s.Flow, &own).Background = s.Background
 		identities.add(s.Who.Name, &own)
 		if !s.Background {

@@ -59,8 +59,8 @@ func (d *demand) add(o demand, times int) {
 	if d.calls == 0 || o.tail < d.tail {
 		d.tail = o.tail
 	}
-	d.calls = d.calls + times*o.calls
-	d.busy = d.busy + float64(times)*o.busy
+	d.calls += times * o.calls
+	d.busy += float64(times) * o.busy
 }
 
 // A stretch is steps that must end before the next stretch of their process begins.
@@ -179,7 +179,7 @@ func (s *surveyor) register(p *plans.Process, start time.Duration, stretches []s
 					s.meters = append(s.meters, meter)
 				}
 				l.first = min(l.first, start)
-				l.users[p] = l.users[p] + st.demands[i].calls
+				l.users[p] += st.demands[i].calls
 				l.add(st.demands[i], 1)
 			}
 		}

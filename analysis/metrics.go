@@ -83,9 +83,9 @@ func (t *Tally) count(a *trace.Attempt) {
 		t.Delayed++
 	}
 	if a.Backoff|a.Held|a.Queued != 0 {
-		t.Backoff = t.Backoff + a.Backoff.Seconds()
-		t.Held = t.Held + a.Held.Seconds()
-		t.Queued = t.Queued + a.Queued.Seconds()
+		t.Backoff += a.Backoff.Seconds()
+		t.Held += a.Held.Seconds()
+		t.Queued += a.Queued.Seconds()
 		t.LongestWait = max(t.LongestWait, Seconds(a.Backoff))
 	}
 }

@@ -49,7 +49,7 @@ func (p *Page) Save(folder *trace.Folder, withPNG bool) error {
 	layout := template.Must(template.New("page").Funcs(template.FuncMap{"plain": words.Plain}).Parse(pageHTML))
 	if err := layout.Execute(&html, struct {
 		*Page
-		Metrics []figure
+		Figures []figure
 	}{p, figures}); err != nil {
 		return err
 	}

@@ -128,7 +128,7 @@ func (p *prober) Add(a *trace.Attempt) {
 	case a.Accepted():
 		p.passed, p.accepted = p.passed+1, true
 	default:
-		p.passed = p.passed + 1
+		p.passed++
 		p.cause = strings.TrimSpace(a.HTTP.Error + " " + a.Code)
 	}
 }

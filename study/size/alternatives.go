@@ -98,7 +98,7 @@ func (s *sizer) moved(sku fabric.SKU, heaviest []Consumer) *Alternative {
 	for _, c := range heaviest[:min(len(heaviest), most)] {
 		gone[c.item] = true
 		names = append(names, c.Name)
-		share = share + c.Percent
+		share += c.Percent
 		rest := s.load(func(b *capacity.Booking) bool { return !gone[b.Item] }, true)
 		if share < nearlyAll && s.holds(sku, rest) {
 			return &Alternative{"move", fmt.Sprintf("%s with %s (%s of the compute) moved elsewhere",

@@ -160,8 +160,8 @@ func (t *tuner) score(ctx context.Context, p search.Point, trial int) (search.Sc
 		if t.Flows[i].For > 0 && t.Flows[i].Every == 0 && !t.Flows[i].Background {
 			looped += f.Flows[i].Succeeded // a loop ends when it ends, so its aim is to get the most done
 		}
-		workers = workers + cmp.Or(p[i].Workers, 1)
-		changes = changes + differences(p[i], written)
+		workers += cmp.Or(p[i].Workers, 1)
+		changes += differences(p[i], written)
 	}
 	score.Cost = (f.Finish - t.trials[trial].added).Duration().Seconds() / float64(looped)
 	score.Harshness = [...]float64{

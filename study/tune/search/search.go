@@ -173,7 +173,7 @@ func (s *Search) tryFurther(ctx context.Context, e *entry) error {
 	for _, score := range scores {
 		e.Excess = max(e.Excess, score.Excess)
 		e.Cost = max(e.Cost, score.Cost)
-		e.trials = e.trials + 1
+		e.trials++
 	}
 	return err
 }
