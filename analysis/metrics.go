@@ -6,7 +6,7 @@ import (
 	"tensile/trace"
 )
 
-// Metrics describe one play of a plan. Background flows show only in the limits and the breakdowns.
+// Metrics describe one run of a plan. Background flows show only in the limits and the breakdowns.
 type Metrics struct {
 	Finish           Seconds        `json:"finish_seconds"`
 	Floor            Seconds        `json:"floor_seconds"`

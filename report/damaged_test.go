@@ -56,7 +56,7 @@ func reopens(t *testing.T, text string, dirs ...string) {
 }
 
 func TestADamagedFolderGivesAReportOrAnError(t *testing.T) {
-	archive, err := txtar.ParseFile("../testdata/format-1/folders.txtar")
+	archive, err := txtar.ParseFile("../e2e/testdata/format-1/folders.txtar")
 	testkit.Check(t, err)
 	root := t.TempDir()
 	testkit.Check(t, txtar.Write(archive, root))

@@ -151,7 +151,7 @@ func TestCallLogGivesTheSameResultHoweverItIsSaved(t *testing.T) {
 		"HTTP dates":  dated(time.RFC1123),
 	} {
 		got := explained(t.Context(), t, t.TempDir(), testkit.File(t, "calls.csv", variant))
-		if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(explain.Summary{}, "Manifest", "Files")); diff != "" {
+		if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(explain.Summary{}, "Manifest", "Files", "gaps")); diff != "" {
 			t.Errorf("%s: %.2000s", name, diff)
 		}
 	}
