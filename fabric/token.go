@@ -12,14 +12,6 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// The hosts of the two APIs, and the scopes of tokens for them.
-const (
-	Host              = "api.fabric.microsoft.com"
-	PowerBIHost       = "api.powerbi.com"
-	TokenScope        = "https://api.fabric.microsoft.com/.default"
-	PowerBITokenScope = "https://analysis.windows.net/powerbi/api/.default"
-)
-
 // Claims is what a token says of itself. It is not verified, so it serves only to label.
 type Claims struct {
 	Identity
@@ -46,12 +38,13 @@ func ReadToken(token string) Claims {
 	})
 	c.Tenant = cmp.Or(c.Tenant, "default")
 	if c.Name == "" {
-		c.Name, c.Opaque = "token-"+digest(token), true
+		c.Name = "token-" + digest(token)
+		c.Opaque = true
 	}
 	return c
 }
 
-// label keeps a claim short, and apart from the memory of the token that it came in.
+// label shortens a long claim to its digest. It copies a short one, so that the token can be freed.
 func label(claim string) string {
 	const longest = 200
 	if len(claim) > longest {

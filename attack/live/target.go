@@ -25,8 +25,6 @@ type Destination struct {
 	CAFile string `json:"ca_file,omitempty"`
 }
 
-var realHost = regexp.MustCompile(`(?i)(^|\.)(fabric\.microsoft\.com|powerbi\.com|analysis\.windows\.net)\.?$`)
-
 var (
 	plainBase  = regexp.MustCompile(`^(/[\w~-]+(\.[\w~-]+)*)*$`)
 	apiSegment = regexp.MustCompile(`(?i)/(v1|v1\.0|myorg|admin)(/|$)`)
@@ -40,11 +38,13 @@ func (d Destination) IsLoopback() bool {
 
 // Target checks the destination, and returns it with no sign-in or guard yet.
 func (d Destination) Target() (t attack.Target, err error) {
-	if t.TLS, err = trusting(d.CAFile); err != nil {
+	t.TLS, err = trusting(d.CAFile)
+	if err != nil {
 		return t, err
 	}
 	if d.Name == Fabric {
-		t.URL, t.PowerBIURL = "https://"+fabric.Host, "https://"+fabric.PowerBIHost
+		t.URL = "https://" + fabric.Host
+		t.PowerBIURL = "https://" + fabric.PowerBIHost
 		return t, nil
 	}
 	// The name is not quoted back, since it may hold a password.
@@ -54,15 +54,16 @@ func (d Destination) Target() (t attack.Target, err error) {
 		return t, input.Errorf("--target: write simulator, fabric, or a URL such as https://127.0.0.1:8443")
 	case u.User != nil || u.RawQuery != "" || u.Fragment != "":
 		return t, input.Errorf("--target: the URL may not hold a user, a query or a fragment; remove that")
-	case realHost.MatchString(u.Hostname()) && !d.SignIn:
+	case fabric.IsHost(u.Hostname()) && !d.SignIn:
 		return t, input.Errorf("--target: %s is real Fabric; write --target fabric", u.Hostname())
 	case d.SignIn && u.Scheme == "http" && !d.IsLoopback():
 		return t, input.Errorf("--target: a token goes only over TLS or to loopback; write https://%s", u.Host)
 	}
-	// Guards judge the paths of a plan, so the target may not add a part of one.
+	// The guards judge only the path of each request, so the target's URL may not hide a part of it.
 	base := strings.TrimSuffix(strings.TrimRight(u.EscapedPath(), "/"), "/v1")
 	if !plainBase.MatchString(base) || apiSegment.MatchString(base) {
-		return t, input.Errorf("--target: the URL may end in a gateway's own path, but in no part of the API's; move that to the plan")
+		return t, input.Errorf("--target: the URL may end in a gateway's own path, " +
+			"but in no part of the API's; move that to the plan")
 	}
 	t.URL = u.Scheme + "://" + u.Host + base
 	t.PowerBIURL = t.URL

@@ -104,7 +104,14 @@ func (x *exchange) timed(latency time.Duration) {
 
 func (r *Reader) at(line int) input.Place { return input.Place{File: r.log.Name, Line: line} }
 
-var fabricHost = regexp.MustCompile(`(?i)^$|(fabric\.microsoft\.com|powerbi\.com|analysis\.windows\.net|localhost|127\.0\.0\.1)(:\d+)?$`)
+// fabricHost matches the hosts whose calls count: Fabric's own, a simulator on loopback, or none in the log.
+var fabricHost = func() *regexp.Regexp {
+	hosts := append(fabric.Domains(), "localhost", "127.0.0.1")
+	for i, host := range hosts {
+		hosts[i] = regexp.QuoteMeta(host)
+	}
+	return regexp.MustCompile(`(?i)^$|(` + strings.Join(hosts, "|") + `)(:\d+)?$`)
+}()
 
 // isElsewhere reports whether enough of a URL is there to show that it is not one of Fabric's API.
 func (r *Reader) isElsewhere(url string) bool {
