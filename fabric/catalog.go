@@ -36,7 +36,11 @@ var builtin = sync.OnceValue(func() *Catalog {
 })
 
 func newCatalog(operations []*Operation) *Catalog {
-	c := &Catalog{operations: operations, byName: make(map[string]*Operation, len(operations)), twins: map[string]string{}}
+	c := &Catalog{
+		operations: operations,
+		byName:     make(map[string]*Operation, len(operations)),
+		twins:      map[string]string{},
+	}
 	for _, op := range operations {
 		c.byName[strings.ToLower(op.Name)] = op
 		c.routes.add(op.Path, op)

@@ -66,7 +66,8 @@ func (l *Limit) UnmarshalText(raw []byte) (err error) {
 		l.Calls, err = input.Whole(count[1])
 	} else {
 		var calls float64
-		if calls, l.Per, err = parseRate(text); calls == math.Trunc(calls) {
+		calls, l.Per, err = parseRate(text)
+		if calls == math.Trunc(calls) {
 			l.Calls = int(calls)
 		}
 	}
@@ -85,7 +86,12 @@ func (l Limit) String() string { return l.format(l.Rate.String(), strconv.Itoa(l
 func (l Limit) Words() string { return l.format(l.Rate.Words(), words.Number(l.Calls)) }
 
 func (l Limit) format(rate, count string) string {
-	text := [...]string{Windowed: rate, Concurrent: count + " at once", Batch: count + " in a call", Lifted: "none"}[l.Kind]
+	text := [...]string{
+		Windowed:   rate,
+		Concurrent: count + " at once",
+		Batch:      count + " in a call",
+		Lifted:     "none",
+	}[l.Kind]
 	if l.Scope != PerIdentity {
 		text += " per " + l.Scope.String()
 	}
@@ -137,10 +143,15 @@ var limits = sync.OnceValue(func() map[string][]Limit {
 	for r := range rows("limits.tsv") {
 		name := strings.TrimPrefix(r.text("operation"), "bucket:")
 		byName[name] = append(byName[name], Limit{
-			Kind:       kinds[r.text("kind")],
-			Rate:       Rate{r.number("limit"), time.Duration(r.number("window_seconds")) * time.Second},
-			Scope:      scopeNamed(r.text("scope")),
-			Provenance: Provenance{r.text("confidence"), r.text("source"), Date(r.text("valid_from")), Date(r.text("valid_until"))},
+			Kind:  kinds[r.text("kind")],
+			Rate:  Rate{r.number("limit"), time.Duration(r.number("window_seconds")) * time.Second},
+			Scope: scopeNamed(r.text("scope")),
+			Provenance: Provenance{
+				Confidence: r.text("confidence"),
+				Source:     r.text("source"),
+				From:       Date(r.text("valid_from")),
+				Until:      Date(r.text("valid_until")),
+			},
 		})
 	}
 	return byName

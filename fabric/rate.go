@@ -48,17 +48,20 @@ func parseRate(text string) (calls float64, per time.Duration, err error) {
 	if strings.HasPrefix(parts[1], "-") {
 		return 0, 0, fmt.Errorf("the rate %q is negative; write a positive one, such as 500/min", text)
 	}
-	if calls, err = input.Quantity(parts[1]); err != nil {
+	calls, err = input.Quantity(parts[1])
+	if err != nil {
 		return 0, 0, err
 	}
 	per, isUnit := input.Unit(parts[2])
 	if !isUnit {
-		if per, err = input.Duration(parts[2]); err != nil {
+		per, err = input.Duration(parts[2])
+		if err != nil {
 			return 0, 0, err
 		}
 	}
 	if per < time.Millisecond || calls > MaxCalls {
-		return 0, 0, fmt.Errorf("the rate %q is out of range; write at most %s calls, in 1ms or more", text, words.Number(MaxCalls))
+		return 0, 0, fmt.Errorf("the rate %q is out of range; write at most %s calls, in 1ms or more",
+			text, words.Number(MaxCalls))
 	}
 	return calls, per, nil
 }
@@ -76,7 +79,12 @@ func (r Rate) String() string {
 
 // Words writes r for a sentence: "10 a minute".
 func (r Rate) Words() string {
-	span, ok := map[time.Duration]string{time.Second: "a second", time.Minute: "a minute", time.Hour: "an hour", day: "a day"}[r.Per]
+	span, ok := map[time.Duration]string{
+		time.Second: "a second",
+		time.Minute: "a minute",
+		time.Hour:   "an hour",
+		day:         "a day",
+	}[r.Per]
 	if !ok {
 		span = "in " + words.Duration(r.Per)
 	}

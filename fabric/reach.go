@@ -83,13 +83,17 @@ var mutation = regexp.MustCompile(`\bmutation\b`)
 // table and a GraphQL mutation are.
 func (op *Operation) computeWrites(body []byte) bool {
 	if op.Name == "execute-graphql-query" {
-		return len(body) > 0 && (!gjson.ValidBytes(body) || matchesAt(gjson.ParseBytes(body), []string{"query"}, mutation))
+		if len(body) == 0 {
+			return false
+		}
+		return !gjson.ValidBytes(body) || matchesAt(gjson.ParseBytes(body), []string{"query"}, mutation)
 	}
 	return op.Creates != nil && op.Creates.DeletedBy == nil && op.Later == NoneLater
 }
 
 // runsByItself matches the types of item, and the parts of a definition, that use compute unasked.
-var runsByItself = regexp.MustCompile(`(?i)eventhouse|eventstream|kqldatabase|databaseproperties|\.kql$|reflex|\.schedules`)
+var runsByItself = regexp.MustCompile(
+	`(?i)eventhouse|eventstream|kqldatabase|databaseproperties|\.kql$|reflex|\.schedules`)
 
 // setsComputeGoing reports whether a body creates or defines something that runs by itself.
 func (op *Operation) setsComputeGoing(body []byte) bool {

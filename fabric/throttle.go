@@ -2,7 +2,6 @@ package fabric
 
 import (
 	"cmp"
-
 	"fmt"
 	"net/http"
 	"regexp"
@@ -34,7 +33,12 @@ func (t Throttle) String() string { return throttleNames[t] }
 
 // Code is the error code that stands for t.
 func (t Throttle) Code() string {
-	return [...]string{"", "RequestBlocked", "CapacityLimitExceeded", "TooManyRequestsForCapacity", "TooManyRequests"}[t]
+	return [...]string{
+		Quota:       "RequestBlocked",
+		Capacity:    "CapacityLimitExceeded",
+		Spark:       "TooManyRequestsForCapacity",
+		Unexplained: "TooManyRequests",
+	}[t]
 }
 
 // Status is the HTTP status with which t refuses a call.
@@ -94,7 +98,8 @@ func (v *Verdict) readError(status int, header http.Header, body []byte) {
 	if codePattern.MatchString(code) {
 		v.Code = code
 	}
-	if v.Throttle = throttleOf(status, code, message); v.Throttle == NotThrottled {
+	v.Throttle = throttleOf(status, code, message)
+	if v.Throttle == NotThrottled {
 		return
 	}
 	if v.Throttle != Unexplained || v.Code == "" {
@@ -110,7 +115,9 @@ func reportsFailure(body []byte) bool {
 
 func throttleOf(status int, code, message string) Throttle {
 	switch {
-	case status == StatusSparkFull, strings.Contains(code+message, Spark.Code()), strings.HasSuffix(code, "SPARK_JOB_CAPACITY_THROTTLING"):
+	case status == StatusSparkFull,
+		strings.Contains(code+message, Spark.Code()),
+		strings.HasSuffix(code, "SPARK_JOB_CAPACITY_THROTTLING"):
 		return Spark
 	case code == Capacity.Code():
 		return Capacity
@@ -175,11 +182,13 @@ func (v Verdict) Problem(op *Operation, now time.Time) Problem {
 	p := Problem{Code: v.Throttle.Code()}
 	switch {
 	case v.Throttle == Quota && op.PowerBI():
-		return Problem{Message: fmt.Sprintf("You have exceeded the amount of requests allowed in the current time frame "+
-			"and further requests will fail. Retry in %d seconds.", v.Wait/time.Second)}
+		const format = "You have exceeded the amount of requests allowed in the current time frame " +
+			"and further requests will fail. Retry in %d seconds."
+		return Problem{Message: fmt.Sprintf(format, v.Wait/time.Second)}
 	case v.Throttle == Quota:
 		until := now.UTC().Add(v.Wait).Format(untilLayout)
-		p.Message, p.Retriable = "Request is blocked by the upstream service until: "+until+" (UTC)", true
+		p.Message = "Request is blocked by the upstream service until: " + until + " (UTC)"
+		p.Retriable = true
 	case v.Throttle == Capacity:
 		p.Message = "Your organization's Fabric compute capacity has exceeded its limits. Try again later."
 	case v.Throttle == Spark:
@@ -202,9 +211,11 @@ func (p Problem) Write(w http.ResponseWriter, op *Operation, status int) {
 	case p.Code == "":
 		body, _ = json.Marshal(p)
 	case op != nil && op.PowerBI():
-		body = fmt.Appendf(nil, `{"error":{"code":%s,"message":%s}}`, strconv.Quote(p.Code), must(json.Marshal(p.Message)))
+		message := must(json.Marshal(p.Message))
+		body = fmt.Appendf(nil, `{"error":{"code":%s,"message":%s}}`, strconv.Quote(p.Code), message)
 	default:
-		p.RequestID, header[HeaderErrorCode] = header.Get(HeaderRequestID), []string{p.Code}
+		p.RequestID = header.Get(HeaderRequestID)
+		header[HeaderErrorCode] = []string{p.Code}
 		body, _ = json.Marshal(p)
 	}
 	w.WriteHeader(status)

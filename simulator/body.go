@@ -17,7 +17,11 @@ func (x *exchange) readBody() *tenant.Fault {
 	if x.r.ContentLength == 0 {
 		return nil
 	}
-	tooLarge := &tenant.Fault{Status: http.StatusRequestEntityTooLarge, Code: "RequestTooLarge", Message: "The request body is larger than 256 MiB."}
+	tooLarge := &tenant.Fault{
+		Status:  http.StatusRequestEntityTooLarge,
+		Code:    "RequestTooLarge",
+		Message: "The request body is larger than 256 MiB.",
+	}
 	if x.r.ContentLength > MaxBody {
 		return tooLarge
 	}
@@ -27,9 +31,12 @@ func (x *exchange) readBody() *tenant.Fault {
 	// Two levels have the fields that the tenant needs, and none of an item's definition.
 	o := outline.Outline{Depth: 2}
 	n, err := io.Copy(&o, http.MaxBytesReader(x.w, x.r.Body, MaxBody))
-	if x.request, x.received = o.Text, n; n >= MaxBody && err != nil {
+	x.request = o.Text
+	x.received = n
+	if err != nil && n >= MaxBody {
 		return tooLarge
-	} else if err != nil {
+	}
+	if err != nil {
 		return tenant.Invalid("The request body could not be read.")
 	}
 	_ = control.SetReadDeadline(time.Time{})

@@ -131,7 +131,8 @@ func (x *exchange) readToken() error {
 	if err != nil || offset < 0 {
 		return errToken
 	}
-	x.position, x.call.Offset = offset, offset
+	x.position = offset
+	x.call.Offset = offset
 	return nil
 }
 

@@ -42,7 +42,8 @@ func (x *exchange) respond() {
 	case x.body != nil:
 		x.write(x.body)
 	case op.List:
-		x.write(x.page(x.call.Offset+a.Rows, func(out []byte, i int) []byte { return x.appendAssumedRow(out, x.call.Offset+i) }))
+		appendRow := func(out []byte, i int) []byte { return x.appendAssumedRow(out, x.call.Offset+i) }
+		x.write(x.page(x.call.Offset+a.Rows, appendRow))
 	case op.Creates != nil && len(op.Creates.ID) > 0:
 		x.write(x.assumedCreation())
 	case op.Fetches == fabric.Scan:
@@ -58,9 +59,11 @@ func (x *exchange) write(body []byte) {
 	if body != nil {
 		x.w.Header()["Content-Type"] = jsonType
 	}
-	// A large body stays in memory until the client has read it, so that may not take for ever.
-	const large, patience = 64 << 10, time.Minute
-	if x.written = int64(len(body)); len(body) > large {
+	x.written = int64(len(body))
+	// A large body stays in memory until the client has read it, so the client gets a deadline.
+	const large = 64 << 10
+	const patience = time.Minute
+	if len(body) > large {
 		control := http.NewResponseController(x.w)
 		_ = control.SetWriteDeadline(time.Now().Add(patience)) // a recorder in a test has no deadlines
 		defer control.SetWriteDeadline(time.Time{})            //nolint:errcheck // nor has a closed connection
@@ -122,7 +125,7 @@ func (x *exchange) appendAssumedRow(out []byte, n int) []byte {
 	return append(out, `"}`...)
 }
 
-// page writes the answer's rows, and the way to those from the position next.
+// page writes the answer's rows and, if more follow, a continuation token for the position next.
 func (x *exchange) page(next int, appendRow func(out []byte, i int) []byte) []byte {
 	a, op := &x.answer, x.call.Op
 	out := make([]byte, 0, 128+96*a.Rows)
@@ -162,7 +165,8 @@ func (x *exchange) accepted() []byte {
 	case fabric.Scan:
 		return x.scan(task, "NotStarted")
 	case fabric.Job:
-		header.Set("Location", fmt.Sprintf("%s/v1/workspaces/%s/items/%s/jobs/instances/%s", x.origin(), fabric.Segment(path, 2), fabric.Segment(path, 4), task.ID()))
+		item := "/v1/workspaces/" + fabric.Segment(path, 2) + "/items/" + fabric.Segment(path, 4)
+		header.Set("Location", x.origin()+item+"/jobs/instances/"+task.ID())
 		return nil
 	default:
 		header.Set(fabric.HeaderOperationID, task.ID())
@@ -175,17 +179,29 @@ func (x *exchange) accepted() []byte {
 var statuses = map[fabric.TaskKind]map[fabric.State]string{
 	fabric.LongRunning: {fabric.Running: "Running", fabric.Succeeded: "Succeeded", fabric.Failed: "Failed"},
 	fabric.Scan:        {fabric.Running: "Running", fabric.Succeeded: "Succeeded", fabric.Failed: "Failed"},
-	fabric.Job:         {fabric.Running: "InProgress", fabric.Succeeded: "Completed", fabric.Failed: "Failed", fabric.Deduplicated: "Deduped"},
+	fabric.Job: {
+		fabric.Running:      "InProgress",
+		fabric.Succeeded:    "Completed",
+		fabric.Failed:       "Failed",
+		fabric.Deduplicated: "Deduped",
+	},
 }
 
 // progress answers a poll.
 func (x *exchange) progress() []byte {
-	task, state, kind := x.answer.Task, x.answer.State, x.call.Op.Polls
+	task := x.answer.Task
+	state := x.answer.State
+	kind := x.call.Op.Polls
 	status := statuses[kind][state]
-	failure, ended, percent := "null", x.timestamp(task.Ends), "100"
+
+	// These three are JSON values.
+	failure := "null"
+	ended := x.timestamp(task.Ends)
+	percent := "100"
 	switch state {
 	case fabric.Running:
-		ended, percent = "null", "null"
+		ended = "null"
+		percent = "null"
 	case fabric.Failed:
 		failure = `{"errorCode":"SimulatedFailure","message":"The simulator was told to fail a share of such tasks."}`
 	default:
@@ -199,14 +215,16 @@ func (x *exchange) progress() []byte {
 			`"failureReason":%s,"rootActivityId":%[1]q,"startTimeUtc":%[5]s,"endTimeUtc":%s}`,
 			task.ID(), item, status, failure, x.timestamp(task.Began()), ended)
 	default:
-		header, location := x.w.Header(), x.origin()+"/v1/operations/"+task.ID()
+		header := x.w.Header()
+		location := x.origin() + "/v1/operations/" + task.ID()
 		header.Set(fabric.HeaderOperationID, task.ID())
 		if state == fabric.Running {
 			header.Set("Location", location)
 		} else if x.answer.HasResult {
 			header.Set("Location", location+"/result")
 		}
-		return fmt.Appendf(nil, `{"status":%q,"createdTimeUtc":%s,"lastUpdatedTimeUtc":%s,"percentComplete":%s,"error":%s}`,
+		return fmt.Appendf(nil,
+			`{"status":%q,"createdTimeUtc":%s,"lastUpdatedTimeUtc":%s,"percentComplete":%s,"error":%s}`,
 			status, x.timestamp(task.Began()), x.timestamp(min(x.now, task.Ends)), percent, failure)
 	}
 }

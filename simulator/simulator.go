@@ -63,7 +63,8 @@ type Simulator struct {
 
 // New returns a simulator in which no quota has been spent.
 func New(options Options) *Simulator {
-	if options.Speed = cmp.Or(options.Speed, 1); options.Began.IsZero() {
+	options.Speed = cmp.Or(options.Speed, 1)
+	if options.Began.IsZero() {
 		options.Began = time.Now()
 	}
 	s := &Simulator{options: options, catalog: options.Service.Catalog(), tenant: tenant.New(options.Tenant)}
@@ -100,8 +101,10 @@ type exchange struct {
 	query    fabric.Query
 	position int // in a list, from which the request reads
 
-	request, body     []byte // the outline of the request's, and the response's if the tenant gave one
-	received, written int64
+	request  []byte // the outline of the request's body
+	body     []byte // of the response, if the tenant gave one
+	received int64  // bytes
+	written  int64
 }
 
 func (s *Simulator) inModel(d time.Duration) time.Duration {
@@ -124,8 +127,11 @@ func (s *Simulator) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		defer s.record(x)
 	}
 	fault := s.admit(x)
-	if s.decide(x, fault == nil); fault == nil && x.answer.OK() && !s.options.Stateless {
-		if fault = s.consult(x); fault != nil && x.isPlanned() && fault.Status != http.StatusConflict {
+	s.decide(x, fault == nil)
+	if fault == nil && x.answer.OK() && !s.options.Stateless {
+		fault = s.consult(x)
+		// A plan may name things that the tenant lacks, so only a conflict counts against it.
+		if fault != nil && x.isPlanned() && fault.Status != http.StatusConflict {
 			fault = nil
 		}
 	}
@@ -143,16 +149,22 @@ func (s *Simulator) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x.respond()
 }
 
-// admit reads the request, and finds what keeps it from any quota.
+// admit reads the request. A fault means that it is turned away before it spends any quota.
 func (s *Simulator) admit(x *exchange) *tenant.Fault {
 	x.call.Op = s.catalog.Route(x.r.Method, x.r.URL.RequestURI())
 	scheme, token, _ := strings.Cut(x.r.Header.Get("Authorization"), " ")
-	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
-		return &tenant.Fault{Status: http.StatusUnauthorized, Code: "Unauthorized", Message: "The request has no bearer token."}
+	token = strings.TrimSpace(token)
+	if token == "" || !strings.EqualFold(scheme, "Bearer") {
+		return &tenant.Fault{
+			Status:  http.StatusUnauthorized,
+			Code:    "Unauthorized",
+			Message: "The request has no bearer token.",
+		}
 	}
 	claims := fabric.ReadToken(token)
-	if x.who = claims.Identity; x.call.Op == nil {
-		return &tenant.Fault{Status: http.StatusNotFound, Code: "EntityNotFound", Message: "The requested resource could not be found."}
+	x.who = claims.Identity
+	if x.call.Op == nil {
+		return notFound("The requested resource could not be found.")
 	}
 	if fault := x.readBody(); fault != nil {
 		return fault
@@ -166,14 +178,24 @@ func (s *Simulator) admit(x *exchange) *tenant.Fault {
 	return nil
 }
 
+func notFound(message string) *tenant.Fault {
+	return &tenant.Fault{Status: http.StatusNotFound, Code: "EntityNotFound", Message: message}
+}
+
+func badRequest(code, message string) *tenant.Fault {
+	return &tenant.Fault{Status: http.StatusBadRequest, Code: code, Message: message}
+}
+
 // decide gives the request its time and, if it is metered, the model's answer. The clock is read
 // under the lock, so that the model's time never goes back.
 func (s *Simulator) decide(x *exchange, isMetered bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	x.now, x.seq = s.inModel(time.Since(s.options.Began)), s.requests
-	if s.requests++; s.options.Virtual {
-		nanoseconds, _ := strconv.ParseInt(x.r.Header.Get(HeaderTime), 10, 64) // none is the start
+	x.now = s.inModel(time.Since(s.options.Began))
+	x.seq = s.requests
+	s.requests++
+	if s.options.Virtual {
+		nanoseconds, _ := strconv.ParseInt(x.r.Header.Get(HeaderTime), 10, 64) // 0 without the header
 		x.now = time.Duration(nanoseconds)
 	}
 	if !isMetered {
@@ -205,7 +227,8 @@ func (s *Simulator) decide(x *exchange, isMetered bool) {
 // clock converts a time of the model to one on the wall, or in the plan.
 func (x *exchange) clock(at time.Duration) time.Time { return x.options.Began.Add(x.real(at)) }
 
-// date is that of the response. On the wall clock that is when it is written, and a deadline must agree.
+// date is the time in the response's Date header. On the wall clock that is after the latency, and the
+// deadline in a refusal's message has to count from the same time.
 func (x *exchange) date() time.Time {
 	if x.options.Virtual {
 		return x.clock(x.now)

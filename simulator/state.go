@@ -95,15 +95,17 @@ func (s *Simulator) consult(x *exchange) *tenant.Fault {
 	case !isBound && x.answer.State == fabric.Running && strings.HasSuffix(op.Name, "-definition"):
 		s.results.Add(x.answer.Task, []byte(`{"definition":{"parts":[]}}`))
 		return nil
-	case !isBound || x.call.Profile != nil && x.call.Profile.Returns != nil || s.options.Service.Operations[op.Name].Returns != nil:
+	case !isBound || x.hasAssumedRows():
 		return nil
 	}
 	path := x.r.URL.Path
-	place, id := tenant.Place{Kind: b.kind, Type: b.itemType}, fabric.Segment(path, 2)
+	place := tenant.Place{Kind: b.kind, Type: b.itemType}
+	id := fabric.Segment(path, 2)
 	if op.PowerBI() {
 		id = fabric.Segment(path, 3)
 	} else if b.kind != tenant.Workspace {
-		place.Workspace, id = id, fabric.Segment(path, 4)
+		place.Workspace = id
+		id = fabric.Segment(path, 4)
 	}
 	var r *tenant.Resource
 	var fault *tenant.Fault
@@ -131,12 +133,23 @@ func (s *Simulator) consult(x *exchange) *tenant.Fault {
 	return fault
 }
 
+// hasAssumedRows reports whether the step or the service says how many rows the call returns.
+func (x *exchange) hasAssumedRows() bool {
+	if x.call.Profile != nil && x.call.Profile.Returns != nil {
+		return true
+	}
+	return x.options.Service.Operations[x.call.Op.Name].Returns != nil
+}
+
 func mustJSON[T any](value T) []byte {
 	text, _ := json.Marshal(value) // strings always encode
 	return text
 }
 
-func (s *Simulator) change(x *exchange, place tenant.Place, id string, isUpdate bool) (*tenant.Resource, *tenant.Fault) {
+// change creates or updates a resource from the request's body.
+func (s *Simulator) change(
+	x *exchange, place tenant.Place, id string, isUpdate bool,
+) (*tenant.Resource, *tenant.Fault) {
 	var fields struct {
 		tenant.Resource
 		DisplayName *string `json:"displayName"`
@@ -152,12 +165,15 @@ func (s *Simulator) change(x *exchange, place tenant.Place, id string, isUpdate 
 	if isUpdate {
 		return s.tenant.Update(place, id, fields.DisplayName, fields.Description)
 	}
-	fields.Resource.DisplayName, fields.Resource.Description = *cmp.Or(fields.DisplayName, new("")), *cmp.Or(fields.Description, new(""))
+	fields.Resource.DisplayName = *cmp.Or(fields.DisplayName, new(""))
+	fields.Resource.Description = *cmp.Or(fields.Description, new(""))
 	return s.tenant.Create(place, fields.Resource)
 }
 
 func (s *Simulator) list(x *exchange, place tenant.Place) *tenant.Fault {
-	op, first, size := x.call.Op, x.position, x.answer.PageSize
+	op := x.call.Op
+	first := x.position
+	size := x.answer.PageSize
 	switch {
 	case op.Paging == fabric.Unpaged:
 		size = plans.MaxUnpagedRows
@@ -170,7 +186,9 @@ func (s *Simulator) list(x *exchange, place tenant.Place) *tenant.Fault {
 	if fault != nil {
 		return fault
 	}
-	x.answer.Rows, x.answer.More, x.answer.Total = len(page), next > 0, -1
+	x.answer.Rows = len(page)
+	x.answer.More = next > 0
+	x.answer.Total = -1 // not known
 	x.body = x.page(next, func(out []byte, i int) []byte { return x.appendResource(out, page[i]) })
 	return nil
 }
@@ -189,7 +207,8 @@ func (x *exchange) appendResource(out []byte, r *tenant.Resource) []byte {
 
 // appendNamed writes a workspace as the admin and Power BI APIs do.
 func appendNamed(out []byte, r *tenant.Resource) []byte {
-	return fmt.Appendf(out, `{"id":%q,"name":%s,"type":"Workspace","state":"Active"}`, r.ID, gjson.AppendJSONString(nil, r.DisplayName))
+	name := gjson.AppendJSONString(nil, r.DisplayName)
+	return fmt.Appendf(out, `{"id":%q,"name":%s,"type":"Workspace","state":"Active"}`, r.ID, name)
 }
 
 func (s *Simulator) startScan(x *exchange) *tenant.Fault {
@@ -212,11 +231,11 @@ func (s *Simulator) follow(x *exchange) *tenant.Fault {
 	task := x.call.Task
 	switch isFetch := x.call.Op.Fetches != fabric.NoTask; {
 	case task == model.Task{}:
-		return &tenant.Fault{Status: http.StatusNotFound, Code: "EntityNotFound", Message: "The requested operation could not be found."}
+		return notFound("The requested operation could not be found.")
 	case isFetch && task.State(x.now) == fabric.Running:
-		return &tenant.Fault{Status: http.StatusBadRequest, Code: "OperationNotSucceeded", Message: "The operation has not completed."}
+		return badRequest("OperationNotSucceeded", "The operation has not completed.")
 	case isFetch && !task.Result:
-		return &tenant.Fault{Status: http.StatusBadRequest, Code: "OperationHasNoResult", Message: "The operation has no result."}
+		return badRequest("OperationHasNoResult", "The operation has no result.")
 	case isFetch:
 		x.body, _ = s.results.Get(task) // one that has been forgotten is made up
 	}

@@ -88,7 +88,8 @@ func Create(dir string, manifest Manifest) (*Folder, error) {
 		return folder, err
 	}
 	slug := strings.Trim(unsafeInName.ReplaceAllString(strings.ToLower(manifest.Name), "-"), "-")
-	stem := filepath.Join(DefaultParent, fmt.Sprintf("%s-%s-%.40s", manifest.Began.Format("20060102-150405"), manifest.Command, cmp.Or(slug, "plan")))
+	began := manifest.Began.Format("20060102-150405")
+	stem := filepath.Join(DefaultParent, fmt.Sprintf("%s-%s-%.40s", began, manifest.Command, cmp.Or(slug, "plan")))
 	for n, dir := 2, stem; ; n, dir = n+1, fmt.Sprint(stem, "-", n) {
 		if folder, err := claim(dir, manifest); !errors.Is(err, fs.ErrExist) {
 			return folder, err
@@ -104,7 +105,8 @@ func (takenError) Is(err error) bool { return err == fs.ErrExist }
 
 func claim(dir string, manifest Manifest) (*Folder, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, fmt.Errorf("cannot make the run folder: %v", err) //nolint:errorlint // a file in the way is not a taken folder
+		//nolint:errorlint // wrapped, a file in the way would pass for a folder that is taken
+		return nil, fmt.Errorf("cannot make the run folder: %v", err)
 	}
 	f := &Folder{dir, manifest}
 	for _, name := range []string{SummaryFile, PlanFile, ResultsFile, SeriesFile, MarkdownFile, ReportFile, ChartsDir} {
@@ -126,13 +128,15 @@ func claim(dir string, manifest Manifest) (*Folder, error) {
 func Open(dir string) (*Folder, error) {
 	f := &Folder{Dir: dir}
 	if !f.Has(ManifestFile) {
-		return nil, input.Errorf("%s is not a run folder, since it has no %s; runs are under %s unless --out said otherwise", dir, ManifestFile, DefaultParent)
+		return nil, input.Errorf("%s is not a run folder, since it has no %s; "+
+			"runs are under %s unless --out said otherwise", dir, ManifestFile, DefaultParent)
 	}
 	if err := ReadJSON(f, ManifestFile, &f.Manifest); err != nil {
 		return nil, err
 	}
 	if f.Format > Format {
-		return nil, input.Errorf("%s has format %d, and this tensile reads up to %d; upgrade tensile", dir, f.Format, Format)
+		return nil, input.Errorf("%s has format %d, and this tensile reads up to %d; upgrade tensile",
+			dir, f.Format, Format)
 	}
 	return f, nil
 }

@@ -57,7 +57,9 @@ type line struct {
 var (
 	stateNames    = []string{"", "running", "succeeded", "failed", "deduplicated"}
 	flawNames     = []string{"", "cut-off", "error-inside", "row-failed"}
-	throttleNames = []string{"", fabric.Quota.String(), fabric.Capacity.String(), fabric.Spark.String(), fabric.Unexplained.String()}
+	throttleNames = []string{
+		"", fabric.Quota.String(), fabric.Capacity.String(), fabric.Spark.String(), fabric.Unexplained.String(),
+	}
 )
 
 // A Writer is the Sink that writes results.jsonl. It writes whole lines only, so that a run that
@@ -82,13 +84,39 @@ func NewWriter(out io.Writer, began time.Time) *Writer {
 func (w *Writer) Add(a *Attempt) {
 	const batch = 64 << 10
 	w.line = line{
-		Attack: a.Sender.Flow, Seq: a.Seq, Code: a.Status, Timestamp: w.began.Add(a.Sent), Latency: a.Latency,
-		BytesOut: a.HTTP.BytesOut, BytesIn: a.HTTP.BytesIn, Error: a.HTTP.Error, Method: a.HTTP.Method, URL: a.HTTP.URL,
-		Copy: a.Sender.Copy, Identity: a.Sender.Who.Name, Tenant: a.Sender.Who.Tenant, Background: a.Sender.Background,
-		Operation: a.Op.Name, Role: a.Role.String(), Try: a.Try,
-		Lag: a.Sent - a.Due, Queued: a.Queued, Held: a.Held, Backoff: a.Backoff,
-		Throttle: throttleNames[a.Throttle], Flaw: flawNames[a.Flaw], ErrorCode: a.Code, RetryAfter: a.RetryAfter, Wait: a.Wait,
-		Delayed: a.Delayed, State: stateNames[a.State], Rows: a.Rows, End: a.End.String(), RequestID: a.HTTP.RequestID, Task: a.HTTP.Task,
+		Attack:    a.Sender.Flow,
+		Seq:       a.Seq,
+		Code:      a.Status,
+		Timestamp: w.began.Add(a.Sent),
+		Latency:   a.Latency,
+		BytesOut:  a.HTTP.BytesOut,
+		BytesIn:   a.HTTP.BytesIn,
+		Error:     a.HTTP.Error,
+		Method:    a.HTTP.Method,
+		URL:       a.HTTP.URL,
+
+		Copy:       a.Sender.Copy,
+		Identity:   a.Sender.Who.Name,
+		Tenant:     a.Sender.Who.Tenant,
+		Background: a.Sender.Background,
+		Operation:  a.Op.Name,
+		Role:       a.Role.String(),
+		Try:        a.Try,
+		Lag:        a.Sent - a.Due,
+		Queued:     a.Queued,
+		Held:       a.Held,
+		Backoff:    a.Backoff,
+		Throttle:   throttleNames[a.Throttle],
+		Flaw:       flawNames[a.Flaw],
+		ErrorCode:  a.Code,
+		RetryAfter: a.RetryAfter,
+		Wait:       a.Wait,
+		Delayed:    a.Delayed,
+		State:      stateNames[a.State],
+		Rows:       a.Rows,
+		End:        a.End.String(),
+		RequestID:  a.HTTP.RequestID,
+		Task:       a.HTTP.Task,
 	}
 	if a.Origin != a.Op {
 		w.line.Origin = a.Origin.Name
@@ -154,17 +182,44 @@ func (r *Reader) ReadAll(in io.Reader, file string, sink Sink) error {
 }
 
 func (r *Reader) fill(a *Attempt, l *line, exchange *Exchange) {
-	*exchange = Exchange{l.Method, l.URL, l.BytesOut, l.BytesIn, l.Error, l.RequestID, l.Task}
+	*exchange = Exchange{
+		Method:    l.Method,
+		URL:       l.URL,
+		BytesOut:  l.BytesOut,
+		BytesIn:   l.BytesIn,
+		Error:     l.Error,
+		RequestID: l.RequestID,
+		Task:      l.Task,
+	}
 	sent := max(l.Timestamp.Sub(r.Began), 0)
 	*a = Attempt{
-		Seq: l.Seq, Sender: r.sender(l), Op: r.operation(l.Operation, l), Role: named[Role](roleNames, l.Role), Try: l.Try,
-		Due: sent - l.Lag, Sent: sent, Latency: max(l.Latency, 0), Queued: l.Queued, Held: l.Held, Backoff: l.Backoff,
-		Status: l.Code, State: named[fabric.State](stateNames, l.State), Rows: l.Rows, End: named[Ending](endingNames, l.End),
-		Verdict: fabric.Verdict{Throttle: named[fabric.Throttle](throttleNames, l.Throttle), Code: l.ErrorCode, RetryAfter: l.RetryAfter, Wait: l.Wait},
-		Delayed: l.Delayed, HTTP: exchange,
+		Seq:     l.Seq,
+		Sender:  r.sender(l),
+		Op:      r.operation(l.Operation, l),
+		Role:    named[Role](roleNames, l.Role),
+		Try:     l.Try,
+		Due:     sent - l.Lag,
+		Sent:    sent,
+		Latency: max(l.Latency, 0),
+		Queued:  l.Queued,
+		Held:    l.Held,
+		Backoff: l.Backoff,
+		Status:  l.Code,
+		State:   named[fabric.State](stateNames, l.State),
+		Rows:    l.Rows,
+		End:     named[Ending](endingNames, l.End),
+		Delayed: l.Delayed,
+		HTTP:    exchange,
+		Verdict: fabric.Verdict{
+			Throttle:   named[fabric.Throttle](throttleNames, l.Throttle),
+			Flaw:       named[fabric.Flaw](flawNames, l.Flaw),
+			Code:       l.ErrorCode,
+			RetryAfter: l.RetryAfter,
+			Wait:       l.Wait,
+		},
 	}
-	a.Flaw = named[fabric.Flaw](flawNames, l.Flaw)
-	if a.Origin = a.Op; l.Origin != "" {
+	a.Origin = a.Op
+	if l.Origin != "" {
 		a.Origin = r.operation(l.Origin, l)
 	}
 	if i := strings.Index(l.URL, "/v1"); i >= 0 {
@@ -176,8 +231,8 @@ func named[T ~uint8](names []string, name string) T { return T(max(slices.Index(
 
 // operation stands in for one that the catalog no longer has, so that an old run still opens.
 func (r *Reader) operation(name string, l *line) *fabric.Operation {
-	op := r.Catalog.Named(name)
-	if op = cmp.Or(op, r.unknown[name]); op != nil {
+	op := cmp.Or(r.Catalog.Named(name), r.unknown[name])
+	if op != nil {
 		return op
 	}
 	const most = 2000
@@ -205,9 +260,11 @@ func (r *Reader) sender(l *line) *Sender {
 	sender := r.index[key]
 	if sender == nil {
 		sender = new(key)
-		sender.Index, sender.Background = len(r.Senders), l.Background
+		sender.Index = len(r.Senders)
+		sender.Background = l.Background
 		if r.MostSenders == 0 || len(r.Senders) < r.MostSenders {
-			r.index[key], r.Senders = sender, append(r.Senders, sender)
+			r.index[key] = sender
+			r.Senders = append(r.Senders, sender)
 		}
 	}
 	return sender

@@ -16,11 +16,11 @@ type chore struct {
 	kind     choreKind
 	identity string
 	call     string   // a method and a target
-	entries  []*Entry // just one, but for a search
+	entries  []*Entry // one, except that a search may look for several
 
 	// Of the latest response.
 	principal  Principal
-	isNotFound bool // by Fabric's own word
+	isNotFound bool // it is Fabric's own "not found", not that of a gateway
 
 	// Of a search.
 	began     time.Time
@@ -44,10 +44,20 @@ const (
 func (c *cleaner) choreFor(e *Entry) *chore {
 	kind, method, target := c.requestFor(e)
 	op := fabric.Builtin().Route(method, fabric.Normalise(target))
-	if target == "" || op == nil || method != http.MethodGet && !op.Undoes() || kind == search && !op.List {
+	if target == "" || op == nil {
 		return nil
 	}
-	return &chore{kind: kind, identity: e.Identity, call: method + " " + target, entries: []*Entry{e}, began: time.Now()}
+	isHarmless := method == http.MethodGet || op.Undoes()
+	if !isHarmless || kind == search && !op.List {
+		return nil
+	}
+	return &chore{
+		kind:     kind,
+		identity: e.Identity,
+		call:     method + " " + target,
+		entries:  []*Entry{e},
+		began:    time.Now(),
+	}
 }
 
 func (c *cleaner) requestFor(e *Entry) (kind choreKind, method, target string) {
@@ -81,7 +91,7 @@ func (c *cleaner) settle(ch *chore, a *trace.Attempt) {
 		case ch.kind == search && a.End == trace.Succeeded:
 			t.isOver = c.searched(ch, e)
 		case a.End == trace.Succeeded:
-			// What a soft delete has just put in the recycle bin, its identity cannot take out.
+			// A deletion is the last step. After a soft one, the identity may not empty the recycle bin.
 			t.isOver = ch.kind != follow
 		default:
 			t = c.failedAt(ch, e, a)
@@ -126,7 +136,7 @@ func (c *cleaner) failedAt(ch *chore, e *Entry, a *trace.Attempt) tried {
 	return t
 }
 
-// readPage keeps the rows of a search that have a name which is looked for. It ends a list that goes on and on.
+// readPage keeps the rows of a search that have a wanted name. It stops a list that has too many pages.
 func (c *cleaner) readPage(ch *chore, call *engine.Call, body []byte) {
 	const mostPages = 200
 	if ch.byName == nil {
@@ -138,7 +148,8 @@ func (c *cleaner) readPage(ch *chore, call *engine.Call, body []byte) {
 	page := call.Op.ReadPage(string(body))
 	ch.pages++
 	if !page.Rows.IsArray() || ch.pages == mostPages && call.Answer.More {
-		ch.isPartial, call.Answer.More = true, false
+		ch.isPartial = true
+		call.Answer.More = false
 	}
 	for _, row := range page.Rows.ForEach {
 		for _, name := range []string{c.digest(nameOf(row), ""), c.digest(nameOf(row), row.Get("type").Str)} {
@@ -175,7 +186,7 @@ func (c *cleaner) searched(ch *chore, e *Entry) (isOver bool) {
 	case ch.principal != e.Principal:
 		e.Trouble = "only the principal that sent the request is sure to see it"
 		return true
-	case ch.began.Before(e.ShowsBy):
+	case ch.began.Before(e.ShowsBy): // it may still appear, so a later round looks again
 	case e.Exists:
 		e.Trouble = "it was created, but no list shows it"
 		return true

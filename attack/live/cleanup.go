@@ -43,10 +43,12 @@ func (j *Journal) Clean(ctx context.Context, target attack.Target, tell func(Wai
 			return err
 		}
 		if c.progressed {
-			pause, deadline = 0, time.Now().Add(j.patience)
+			pause = 0
+			deadline = time.Now().Add(j.patience)
 			continue
 		}
-		if wait := c.waitsFor(deadline); wait.Running != told.Running || wait.Unanswered != told.Unanswered {
+		wait := c.waitsFor(deadline)
+		if wait.Running != told.Running || wait.Unanswered != told.Unanswered {
 			told = wait
 			tell(wait)
 		}
@@ -73,7 +75,7 @@ func (j *Journal) placeholder(who fabric.Identity, _ *fabric.Operation) (string,
 	return fabric.PlaceholderToken(who), nil
 }
 
-// A cleaner works in rounds. Each plays the next call for every entry that has one, through the engine,
+// A cleaner works in rounds. Each sends the next call for every entry that has one, through the engine,
 // which retries and pages as it does in a run.
 type cleaner struct {
 	watcher
@@ -132,9 +134,11 @@ func (c *cleaner) waitsFor(deadline time.Time) Wait {
 		switch {
 		case c.tried[e].isOver:
 		case e.State == Pending:
-			running = Wait{For: time.Until(deadline), Running: running.Running + 1}
+			running.For = time.Until(deadline)
+			running.Running++
 		case e.State == Sent:
-			unanswered = Wait{For: max(unanswered.For, time.Until(e.ShowsBy)), Unanswered: unanswered.Unanswered + 1}
+			unanswered.For = max(unanswered.For, time.Until(e.ShowsBy))
+			unanswered.Unanswered++
 		}
 	}
 	if running.Running > 0 {
@@ -175,7 +179,9 @@ func (c *cleaner) Observe(call *engine.Call, r *attack.Request, response *attack
 	}
 
 	a := &call.Answer
-	isUnsigned := a.Code == fabric.CodeTokenExpired || a.Status == http.StatusUnauthorized && ch.kind != hardDelete && ch.kind != purge
+	// A 401 to a permanent deletion only means that the identity lacks the role for it.
+	isPermanent := ch.kind == hardDelete || ch.kind == purge
+	isUnsigned := a.Code == fabric.CodeTokenExpired || a.Status == http.StatusUnauthorized && !isPermanent
 	if a.Status != 0 && a.Status < http.StatusInternalServerError && !isUnsigned {
 		c.failed = 0
 		return nil
@@ -187,7 +193,7 @@ func (c *cleaner) Observe(call *engine.Call, r *attack.Request, response *attack
 	return nil
 }
 
-// Add is the engine's word on the latest response: it is sent again, or its logical call has ended.
+// Add takes the attempt of the latest response, which says whether its logical call has ended.
 func (c *cleaner) Add(a *trace.Attempt) {
 	const noticeable = 5 * time.Second
 	if a.Backoff >= noticeable {

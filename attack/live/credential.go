@@ -72,33 +72,34 @@ type credential struct {
 
 // newCredential builds just the one that the identity names. A chain of guesses could sign in as someone else.
 func newCredential(identity Identity, trust *tls.Config) (c credential, err error) {
-	options := azcore.ClientOptions{Transport: &http.Client{
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: trust},
-		// A redirect would carry the secret to wherever it points.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
-	isOwnAuthority := os.Getenv("AZURE_AUTHORITY_HOST") != "" // which Microsoft's directory need not know
-	if c.secret, err = secretOf(identity); err != nil {
+	c.secret, err = secretOf(identity)
+	if err != nil {
 		return c, err
 	}
 	switch identity.Auth {
 	case AzureCLI:
-		c.TokenCredential, err = azidentity.NewAzureCLICredential(&azidentity.AzureCLICredentialOptions{TenantID: identity.Tenant})
+		options := &azidentity.AzureCLICredentialOptions{TenantID: identity.Tenant}
+		c.TokenCredential, err = azidentity.NewAzureCLICredential(options)
 	case ServicePrincipal:
-		c.TokenCredential, err = servicePrincipal(identity, c.secret, options, isOwnAuthority)
+		c.TokenCredential, err = servicePrincipal(identity, c.secret, trust)
 	case WorkloadIdentity:
-		c.TokenCredential, err = azidentity.NewWorkloadIdentityCredential(&azidentity.WorkloadIdentityCredentialOptions{
-			ClientOptions: options, TenantID: identity.Tenant, ClientID: identity.ClientID, DisableInstanceDiscovery: isOwnAuthority,
-		})
-	case ManagedIdentity:
-		managed := &azidentity.ManagedIdentityCredentialOptions{}
-		if identity.ClientID != "" {
-			managed.ID = azidentity.ClientID(identity.ClientID)
+		options := &azidentity.WorkloadIdentityCredentialOptions{
+			ClientOptions:            clientOptions(trust),
+			TenantID:                 identity.Tenant,
+			ClientID:                 identity.ClientID,
+			DisableInstanceDiscovery: hasOwnAuthority(),
 		}
-		c.TokenCredential, err = azidentity.NewManagedIdentityCredential(managed)
+		c.TokenCredential, err = azidentity.NewWorkloadIdentityCredential(options)
+	case ManagedIdentity:
+		options := &azidentity.ManagedIdentityCredentialOptions{}
+		if identity.ClientID != "" {
+			options.ID = azidentity.ClientID(identity.ClientID)
+		}
+		c.TokenCredential, err = azidentity.NewManagedIdentityCredential(options)
 	case Token:
 		c.secret = strings.TrimSpace(strings.TrimPrefix(c.secret, "Bearer "))
-		if c.TokenCredential = fixedToken(c.secret); identity.TokenEnv == "" {
+		c.TokenCredential = fixedToken(c.secret)
+		if identity.TokenEnv == "" {
 			err = input.Errorf("it needs token_env, the environment variable that holds the token")
 		}
 	default:
@@ -106,6 +107,18 @@ func newCredential(identity Identity, trust *tls.Config) (c credential, err erro
 	}
 	return c, err
 }
+
+// clientOptions say how the token endpoint is reached.
+func clientOptions(trust *tls.Config) azcore.ClientOptions {
+	return azcore.ClientOptions{Transport: &http.Client{
+		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: trust},
+		// A redirect would carry the secret to wherever it points.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+}
+
+// hasOwnAuthority reports whether the user has named a token endpoint, which Microsoft's directory may not know.
+func hasOwnAuthority() bool { return os.Getenv("AZURE_AUTHORITY_HOST") != "" }
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w{0,63}$`)
 
@@ -118,22 +131,27 @@ func secretOf(identity Identity) (string, error) {
 	secret := strings.TrimSpace(os.Getenv(name))
 	switch {
 	case name != "" && !variableName.MatchString(name):
-		return "", input.Errorf("secret_env and token_env take the name of an environment variable, never the secret itself")
+		return "", input.Errorf(
+			"secret_env and token_env take the name of an environment variable, never the secret itself")
 	case name != "" && secret == "":
 		return "", fmt.Errorf("the environment variable %s is not set", name)
 	}
 	return secret, nil
 }
 
-func servicePrincipal(identity Identity, secret string, options azcore.ClientOptions, isOwnAuthority bool) (azcore.TokenCredential, error) {
+func servicePrincipal(identity Identity, secret string, trust *tls.Config) (azcore.TokenCredential, error) {
 	switch {
 	case identity.Tenant == "" || identity.ClientID == "":
-		return nil, input.Errorf("a service principal needs tenant and client_id, which --auth takes from AZURE_TENANT_ID and AZURE_CLIENT_ID")
+		return nil, input.Errorf("a service principal needs tenant and client_id, " +
+			"which --auth takes from AZURE_TENANT_ID and AZURE_CLIENT_ID")
 	case identity.CertificateFile == "" && secret == "":
 		return nil, input.Errorf("a service principal needs secret_env, secret_file or certificate_file")
 	case identity.CertificateFile == "":
-		return azidentity.NewClientSecretCredential(identity.Tenant, identity.ClientID, secret,
-			&azidentity.ClientSecretCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: isOwnAuthority})
+		options := &azidentity.ClientSecretCredentialOptions{
+			ClientOptions:            clientOptions(trust),
+			DisableInstanceDiscovery: hasOwnAuthority(),
+		}
+		return azidentity.NewClientSecretCredential(identity.Tenant, identity.ClientID, secret, options)
 	}
 	data, err := input.ReadFile(identity.CertificateFile, maxCredentialFile)
 	if err != nil {
@@ -141,10 +159,14 @@ func servicePrincipal(identity Identity, secret string, options azcore.ClientOpt
 	}
 	certificates, key, err := azidentity.ParseCertificates(data, []byte(secret))
 	if err != nil {
-		return nil, input.Place{File: identity.CertificateFile}.Errorf("cannot read a certificate and its key from it: %v", err)
+		at := input.Place{File: identity.CertificateFile}
+		return nil, at.Errorf("cannot read a certificate and its key from it: %v", err)
 	}
-	return azidentity.NewClientCertificateCredential(identity.Tenant, identity.ClientID, certificates, key,
-		&azidentity.ClientCertificateCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: isOwnAuthority})
+	options := &azidentity.ClientCertificateCredentialOptions{
+		ClientOptions:            clientOptions(trust),
+		DisableInstanceDiscovery: hasOwnAuthority(),
+	}
+	return azidentity.NewClientCertificateCredential(identity.Tenant, identity.ClientID, certificates, key, options)
 }
 
 // A fixedToken cannot be renewed.
@@ -154,7 +176,8 @@ func (t fixedToken) GetToken(context.Context, policy.TokenRequestOptions) (azcor
 	if strings.ContainsFunc(string(t), func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return azcore.AccessToken{}, errors.New("the token holds spaces or line breaks")
 	}
-	return azcore.AccessToken{Token: string(t), ExpiresOn: cmp.Or(fabric.ReadToken(string(t)).Expires, time.Now().Add(input.Longest))}, nil
+	expires := cmp.Or(fabric.ReadToken(string(t)).Expires, time.Now().Add(input.Longest))
+	return azcore.AccessToken{Token: string(t), ExpiresOn: expires}, nil
 }
 
 var (
@@ -166,11 +189,14 @@ var (
 func (c credential) explain(err error) string {
 	const longest = 300
 	text := err.Error()
-	if failure, ok := errors.AsType[*azidentity.AuthenticationFailedError](err); ok && failure.RawResponse != nil {
-		text = cmp.Or(reasonPattern.FindString(text), "the token endpoint answered "+strconv.Itoa(failure.RawResponse.StatusCode))
+	failure, isFailure := errors.AsType[*azidentity.AuthenticationFailedError](err)
+	if isFailure && failure.RawResponse != nil {
+		status := strconv.Itoa(failure.RawResponse.StatusCode)
+		text = cmp.Or(reasonPattern.FindString(text), "the token endpoint answered "+status)
 	}
 	if c.secret != "" {
 		text = strings.NewReplacer(c.secret, "[secret]", url.QueryEscape(c.secret), "[secret]").Replace(text)
 	}
-	return words.Clip(strings.Join(strings.Fields(tokenPattern.ReplaceAllString(text, "[token]")), " "), longest)
+	text = tokenPattern.ReplaceAllString(text, "[token]")
+	return words.Clip(strings.Join(strings.Fields(text), " "), longest)
 }

@@ -17,12 +17,14 @@ import (
 
 // A Reached error says that a run was stopped by one of its bounds, not by a fault.
 type Reached struct {
-	Name, Wanted, Why string
+	Name   string // of the bound
+	Wanted string // its value
+	Why    string // the run stopped, for the user
 }
 
 func (r *Reached) Error() string { return r.Why }
 
-// mostDenied is the run of 401s and 403s after which more would only look like an attack.
+// mostDenied is how many denied or unanswered calls in a row stop a run. More would look like an attack.
 const mostDenied = 5
 
 // A Guard holds a run to its bounds, and keeps its journal.
@@ -67,7 +69,9 @@ func (g *Guard) keepTimeToClean(things int) error {
 		return nil
 	}
 	lapse, lapses := g.Lapse()
-	if left := time.Until(lapse.At); lapses && left < attack.Grace+time.Duration(things)*fabric.DefaultLatency {
+	left := time.Until(lapse.At)
+	needed := attack.Grace + time.Duration(things)*fabric.DefaultLatency
+	if lapses && left < needed {
 		return fmt.Errorf("the token of %s expires in %s and cannot be renewed, which leaves only the time to clean up",
 			words.Quote(lapse.Identity), words.Duration(max(left, 0)))
 	}
@@ -90,7 +94,8 @@ func (g *Guard) Permit(c *engine.Call, r *attack.Request) error {
 		case g.overloaded:
 			return &Reached{"capacity", "no overload", "the capacity reported overload, so no more compute was added"}
 		case float64(g.spent) > g.MaxCUSeconds:
-			return &Reached{"max_cu_seconds", words.Decimal(g.MaxCUSeconds, 1), "the next call would pass --max-cu-seconds"}
+			most := words.Decimal(g.MaxCUSeconds, 1)
+			return &Reached{"max_cu_seconds", most, "the next call would pass --max-cu-seconds"}
 		}
 	}
 	if fabric.IsReadMethod(r.Method) || c.Op.IsWork() {
@@ -145,7 +150,8 @@ func (g *Guard) Observe(c *engine.Call, r *attack.Request, response *attack.Resp
 	case a.Status == http.StatusUnauthorized || a.Status == http.StatusForbidden:
 		g.denied[who]++
 		if g.denied[who] >= mostDenied {
-			return fmt.Errorf("%d calls in a row were denied to %s, the last with %s; check its sign-in and permissions",
+			return fmt.Errorf(
+				"%d calls in a row were denied to %s, the last with %s; check its sign-in and permissions",
 				mostDenied, words.Quote(who), strings.TrimSpace(fmt.Sprint(a.Status, " ", a.Code)))
 		}
 	case a.OK():

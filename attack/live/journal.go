@@ -122,14 +122,15 @@ func OpenJournal(folder *trace.Folder) (*Journal, error) {
 	defer in.Close()
 	for n, line := range in.Lines(&err) {
 		var e Entry
-		switch at := (input.Place{File: in.File, Line: n}); {
+		at := input.Place{File: in.File, Line: n}
+		switch {
 		case json.Unmarshal(line, &e) != nil:
 			if !isCutShort(string(line)) {
 				j.Damaged = cmp.Or(j.Damaged, n)
 			}
 		case e.State == "" && j.Name == "":
 			_ = json.Unmarshal(line, &j.header) // it is whole, so at worst it names no target
-		case e.State == "":
+		case e.State == "": // the header again, which is written each time the file is opened
 		case j.Name == "":
 			return nil, at.Errorf("the journal does not begin with its target, so nothing in it can be deleted")
 		case e.Number < 0 || e.Number > maxEntries:
@@ -168,7 +169,8 @@ func (j *Journal) index(e *Entry) {
 
 // add numbers a new entry and records it.
 func (j *Journal) add(e Entry, state State) *Entry {
-	e.Number, e.State = len(j.entries), Gone
+	e.Number = len(j.entries)
+	e.State = Gone // so that record counts it as one more that is left
 	j.record(&e, state)
 	return &e
 }

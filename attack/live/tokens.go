@@ -58,7 +58,11 @@ func scopeOf(op *fabric.Operation) string {
 // them after an interrupt.
 func SignIn(ctx context.Context, signers []Signer, trust *tls.Config) (*Tokens, error) {
 	renewing, stop := context.WithCancel(context.WithoutCancel(ctx))
-	t := &Tokens{Principals: map[string]fabric.Claims{}, held: map[holder]*atomic.Pointer[grant]{}, stop: stop}
+	t := &Tokens{
+		Principals: map[string]fabric.Claims{},
+		held:       map[holder]*atomic.Pointer[grant]{},
+		stop:       stop,
+	}
 	for _, signer := range signers {
 		if err := t.add(ctx, renewing, signer, trust); err != nil {
 			stop()
@@ -110,8 +114,10 @@ func (t *Tokens) Lapse() (first Lapse, lapses bool) {
 		if held == nil {
 			continue
 		}
-		if g := held.Load(); g.trouble != "" && (!lapses || g.ExpiresOn.Before(first.At)) {
-			first, lapses = Lapse{h.name, g.ExpiresOn}, true
+		g := held.Load()
+		if g.trouble != "" && (!lapses || g.ExpiresOn.Before(first.At)) {
+			first = Lapse{Identity: h.name, At: g.ExpiresOn}
+			lapses = true
 		}
 	}
 	return first, lapses
@@ -151,10 +157,15 @@ func (c credential) renew(ctx context.Context, scope string, held *atomic.Pointe
 // Token returns the token for a call.
 func (t *Tokens) Token(who fabric.Identity, op *fabric.Operation) (string, error) {
 	// Cleanup and the polls of a call may need the other API, whose token Fabric takes too.
-	held := cmp.Or(t.held[holder{who.Name, scopeOf(op)}], t.held[holder{who.Name, fabric.TokenScope}], t.held[holder{who.Name, fabric.PowerBITokenScope}])
+	held := cmp.Or(
+		t.held[holder{who.Name, scopeOf(op)}],
+		t.held[holder{who.Name, fabric.TokenScope}],
+		t.held[holder{who.Name, fabric.PowerBITokenScope}],
+	)
 	g := held.Load()
 	if time.Until(g.ExpiresOn) <= 0 {
-		return "", fmt.Errorf("the token of %s has expired and was not renewed%s", words.Quote(who.Name), strings.TrimSuffix(": "+g.trouble, ": "))
+		reason := strings.TrimSuffix(": "+g.trouble, ": ")
+		return "", fmt.Errorf("the token of %s has expired and was not renewed%s", words.Quote(who.Name), reason)
 	}
 	return g.Token, nil
 }

@@ -26,14 +26,20 @@ type watcher struct {
 }
 
 func newWatcher(j *Journal) watcher {
-	return watcher{j, map[*attack.Request]*Entry{}, map[string]*Entry{}, map[string]bool{}}
+	return watcher{
+		Journal:  j,
+		inFlight: map[*attack.Request]*Entry{},
+		undoing:  map[string]*Entry{},
+		lasting:  map[string]bool{},
+	}
 }
 
 // mayCreate reports whether a request may add something to the tenant, and whether that would last.
 // op is nil if the catalog lacks it.
 func mayCreate(op *fabric.Operation, r *attack.Request, stated fabric.Effect) (creates, lasts bool) {
 	if op == nil {
-		return (r.Method == http.MethodPost || r.Method == http.MethodPut) && cmp.Or(stated, fabric.Write) == fabric.Write, true
+		mayAdd := r.Method == http.MethodPost || r.Method == http.MethodPut
+		return mayAdd && cmp.Or(stated, fabric.Write) == fabric.Write, true
 	}
 	return op.Creates != nil, op.Creates == nil || !op.Creates.IsUndone(r.Target)
 }
@@ -43,7 +49,7 @@ func mayCreate(op *fabric.Operation, r *attack.Request, stated fabric.Effect) (c
 func (w *watcher) sending(c *engine.Call, r *attack.Request, op *fabric.Operation, lasts, mayLast bool) error {
 	path, _ := fabric.SplitTarget(r.Target)
 	if w.lasting[path] && (op == nil || op.Creates.DeletedBy == nil) {
-		return nil // one entry tells of them all
+		return nil // the journal lists lasting things once for each path
 	}
 	entry := Entry{
 		Identity:  c.Attempt.Sender.Who.Name,
@@ -104,8 +110,11 @@ func (w *watcher) observe(c *engine.Call, r *attack.Request, response *attack.Re
 }
 
 // answered takes the response to a request that may create something.
-func (w *watcher) answered(e *Entry, op *fabric.Operation, r *attack.Request, response *attack.Response, flaw fabric.Flaw) {
-	status, task := response.Status, fabric.TaskID(response.Header)
+func (w *watcher) answered(
+	e *Entry, op *fabric.Operation, r *attack.Request, response *attack.Response, flaw fabric.Flaw,
+) {
+	status := response.Status
+	task := fabric.TaskID(response.Header)
 	isRefused := status >= http.StatusBadRequest && status < http.StatusInternalServerError
 	switch {
 	case response.NeverSent, isRefused && status != http.StatusRequestTimeout:
@@ -133,7 +142,7 @@ func showsBy() time.Time { return time.Now().Add(attack.Grace).UTC().Truncate(ti
 
 func (w *watcher) keep(e *Entry) {
 	if w.lasting[e.Path] {
-		w.record(e, Gone) // one entry tells of them all
+		w.record(e, Gone) // the journal lists lasting things once for each path
 		return
 	}
 	w.lasting[e.Path] = true

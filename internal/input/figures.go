@@ -40,7 +40,8 @@ func Number(text string) (float64, error) {
 
 // Quantity reads a Number of things, where 1.200 is as likely to mean 1200 as 1.2.
 func Quantity(text string) (float64, error) {
-	if text = strings.TrimSpace(text); dotThousands.MatchString(text) {
+	text = strings.TrimSpace(text)
+	if dotThousands.MatchString(text) {
 		return 0, fmt.Errorf("%q could have a decimal point or a thousands mark; for thousands write %s",
 			text, strings.ReplaceAll(text, ".", ""))
 	}

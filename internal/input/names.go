@@ -34,8 +34,9 @@ func Expand(names []string, isWhole func(dir string) bool) ([]string, error) {
 	// The same name twice is one input.
 	seen := map[string]bool{}
 	return slices.DeleteFunc(files, func(file string) bool {
-		defer func() { seen[file] = true }()
-		return seen[file]
+		isRepeat := seen[file]
+		seen[file] = true
+		return isRepeat
 	}), nil
 }
 

@@ -32,11 +32,14 @@ type Stream struct {
 // Open returns the text of a file, which may be compressed with gzip.
 func Open(file string) (*Stream, error) {
 	f := os.Stdin
-	var err error
 	if file == Stdin {
 		file = "stdin"
-	} else if f, err = os.Open(file); err != nil {
-		return nil, Unreadable(file, err)
+	} else {
+		opened, err := os.Open(file)
+		if err != nil {
+			return nil, Unreadable(file, err)
+		}
+		f = opened
 	}
 	raw := bufio.NewReaderSize(f, 64<<10)
 	content := io.Reader(raw)
@@ -72,7 +75,12 @@ func (s *Stream) Again() (*Stream, error) {
 		return Open(s.File)
 	}
 	text := bytes.NewReader(s.start)
-	return &Stream{Reader: bufio.NewReaderSize(text, headSize), Closer: io.NopCloser(text), File: s.File, start: s.start}, nil
+	return &Stream{
+		Reader: bufio.NewReaderSize(text, headSize),
+		Closer: io.NopCloser(text),
+		File:   s.File,
+		start:  s.start,
+	}, nil
 }
 
 // Head returns the start of the stream, without the space before it, and consumes nothing.
@@ -84,7 +92,8 @@ func (s *Stream) Head() []byte {
 // Lines yields each line with its number. A line is valid until the next, and err is set after the last.
 func (s *Stream) Lines(err *error) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
-		scanner, n := bufio.NewScanner(s), 1
+		scanner := bufio.NewScanner(s)
+		n := 1
 		scanner.Buffer(make([]byte, headSize), MaxLine)
 		for ; scanner.Scan(); n++ {
 			if !yield(n, scanner.Bytes()) {

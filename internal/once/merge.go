@@ -46,12 +46,12 @@ type key struct {
 	names   uint32
 }
 
-// shown is the events of one key.
+// shown counts the events that have one key.
 type shown struct {
-	row, part int32 // that showed the first
-	count     int32
-	lastPart  int32 // that had such a row
-	inLast    int32 // how many it has had so far
+	row, part int32 // where the first was seen
+	count     int32 // of distinct events
+	lastPart  int32 // the latest part with a row of this key
+	inLast    int32 // how many such rows that part has had so far
 }
 
 func newMerge(parts []Part, mark func(i int) Mark) *merge {
@@ -101,8 +101,9 @@ func (m *merge) compare(group []int, overlap table.Overlap) error {
 	for _, part := range group {
 		c := m.take(part)
 		if len(c.shared) > 0 && overlap != table.Once && !m.isSameLog(part, c) {
-			return m.parts[part].Place.Errorf("this and %s have %s alike, but do not agree on the time that both cover; "+
-				"pass --overlap once if those are the same, or --overlap add if they are not",
+			return m.parts[part].Place.Errorf(
+				"this and %s have %s alike, but do not agree on the time that both cover; "+
+					"pass --overlap once if those are the same, or --overlap add if they are not",
 				m.parts[slices.Min(c.others)].Place.File, words.Count(len(c.shared), "row"))
 		}
 	}
@@ -131,9 +132,11 @@ func (m *merge) take(part int) (c comparison) {
 			m.firstWith[k] = s
 		}
 		if s.lastPart != int32(part) {
-			s.lastPart, s.inLast = int32(part), 0
+			s.lastPart = int32(part)
+			s.inLast = 0
 		}
-		if s.inLast++; s.inLast > 1 {
+		s.inLast++
+		if s.inLast > 1 {
 			m.twinsIn[part] = true
 		}
 		if s.inLast > s.count || p.IsSettled && !p.Hidden {
@@ -162,7 +165,8 @@ func (a Mark) agrees(b Mark) bool {
 // isSameLog reports whether, for as long as a part overlaps the others, one side has all that the
 // other has. Two exports may cut their first and last instants in two.
 func (m *merge) isSameLog(part int, c comparison) bool {
-	theirs, hasTwins := nowhere, m.twinsIn[part]
+	theirs := nowhere
+	hasTwins := m.twinsIn[part]
 	for _, other := range c.others {
 		theirs = theirs.union(m.spans[other])
 		hasTwins = hasTwins || m.twinsIn[other]
@@ -186,5 +190,6 @@ func (m *merge) isSameLog(part int, c comparison) bool {
 	case both.first == both.last && hasTwins:
 		return false // a log may as well have been cut between two equal events
 	}
-	return mine == 0 || others == 0 || mineInside == 0 && othersInside == 0 && both.inner().count(c.shared) > 0
+	agreeInside := mineInside == 0 && othersInside == 0 && both.inner().count(c.shared) > 0
+	return mine == 0 || others == 0 || agreeInside
 }

@@ -47,10 +47,11 @@ type Part struct {
 // nil if there is only one table.
 func Repeats(parts []Part, mark func(i int) Mark, overlap table.Overlap) ([]bool, error) {
 	parts = slices.DeleteFunc(slices.Clone(parts), func(p Part) bool { return p.From == p.To })
-	// What only a hidden table shows is what remains after all others.
+	// Hidden tables go last, so that any row of theirs that is no repeat is one that no other table has.
 	slices.SortStableFunc(parts, func(a, b Part) int { return cmp.Compare(rank(a), rank(b)) })
 	var repeats []bool
-	if len(parts) > 1 && overlap != table.Add && slices.ContainsFunc(parts, func(p Part) bool { return !p.IsSettled }) {
+	hasUnsettled := slices.ContainsFunc(parts, func(p Part) bool { return !p.IsSettled })
+	if len(parts) > 1 && overlap != table.Add && hasUnsettled {
 		m := newMerge(parts, mark)
 		for _, group := range m.groups() {
 			if err := m.compare(group, overlap); err != nil {

@@ -78,7 +78,8 @@ func (g *grid) take(record []string) error {
 		}
 	}
 	g.rows++
-	if g.endsShort = len(record) < len(g.columns); g.endsShort {
+	g.endsShort = len(record) < len(g.columns)
+	if g.endsShort {
 		g.short++
 	}
 	if err := g.checkCells(record); err != nil {
@@ -143,11 +144,13 @@ func filled(record []string) []string {
 
 func (g *grid) checkCells(record []string) error {
 	if len(record) > len(g.columns) && len(filled(record[len(g.columns):])) > 0 {
-		return g.place.Errorf("the row has %d cells and the header %d; quote any value that holds the separator", len(record), len(g.columns))
+		return g.place.Errorf("the row has %d cells and the header %d; quote any value that holds the separator",
+			len(record), len(g.columns))
 	}
 	for _, twins := range g.twins {
 		if cellAt(record, twins[0]) != cellAt(record, twins[1]) {
-			return Ambiguous{g.place.Errorf("two columns are named %s, and they differ; rename one", g.columns[twins[0]].header)}
+			header := g.columns[twins[0]].header
+			return Ambiguous{g.place.Errorf("two columns are named %s, and they differ; rename one", header)}
 		}
 	}
 	return nil
@@ -171,7 +174,9 @@ func (g *grid) isData(record []string) bool {
 		return false
 	}
 	for i, c := range g.columns {
-		if text := cellAt(record, i); c.rank > 0 && slices.Contains(g.Times, c.field) && (g.spellingOf(text) != nil || isFigure(text)) {
+		text := cellAt(record, i)
+		isTimeColumn := c.rank > 0 && slices.Contains(g.Times, c.field)
+		if isTimeColumn && (g.spellingOf(text) != nil || isFigure(text)) {
 			return true
 		}
 	}
@@ -188,7 +193,8 @@ const (
 )
 
 var (
-	totalLabel = regexp.MustCompile(`(?i)^\W*((grand |sub)?(totals?|sum)|summe|gesamt(summe|ergebnis)?|totaal|totale|totalt|summa|somme)\b`)
+	totalLabel = regexp.MustCompile(
+		`(?i)^\W*((grand |sub)?(totals?|sum)|summe|gesamt(summe|ergebnis)?|totaal|totale|totalt|summa|somme)\b`)
 	cutNotice  = regexp.MustCompile(`(?i)^exported data (exceeded|limited)|some data may have been omitted`)
 	filterNote = regexp.MustCompile(`(?i)^\W*(applied filters|angewendete filter|filtres appliqués|filtros aplicados)`)
 	// strayRow is a row with another separator than the file's.

@@ -21,16 +21,21 @@ func elementsOf(in *input.Stream) source {
 		return func(yield func(int, []byte) bool) {
 			decoder := json.NewDecoder(in)
 			var text json.RawMessage
-			for n, isOpen := 1, false; ; {
+			n := 1
+			isOpen := false // the decoder is inside an array
+			for {
 				var cause error
 				if isOpen && decoder.More() {
-					if cause = decoder.Decode(&text); cause == nil && !yield(n, text) {
+					cause = decoder.Decode(&text)
+					if cause == nil && !yield(n, text) {
 						return
 					}
 					n++
-				} else if _, cause = decoder.Token(); errors.Is(cause, io.EOF) && !isOpen {
-					return
 				} else {
+					_, cause = decoder.Token() // a bracket
+					if errors.Is(cause, io.EOF) && !isOpen {
+						return
+					}
 					isOpen = !isOpen
 				}
 				if cause != nil {
@@ -64,7 +69,8 @@ func (f *file) readJSON(lines source) (err error) {
 		}()
 	}
 	for line, text := range lines(&err) {
-		if next.add(line, text); len(next.text) < batchSize {
+		next.add(line, text)
+		if len(next.text) < batchSize {
 			continue
 		}
 		start()

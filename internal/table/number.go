@@ -15,7 +15,8 @@ const gap = `[ '’\x{a0}\x{202f}\x{2009}]`
 
 var (
 	// Groups of two are India's.
-	pointNumber = regexp.MustCompile(`^[-+]?(\d*|[1-9]\d{0,2}((,\d{3})+|(,\d\d)+,\d{3}|(` + gap + `\d{3})+))(\.\d*)?([eE][-+]?\d+)?$`)
+	pointNumber = regexp.MustCompile(
+		`^[-+]?(\d*|[1-9]\d{0,2}((,\d{3})+|(,\d\d)+,\d{3}|(` + gap + `\d{3})+))(\.\d*)?([eE][-+]?\d+)?$`)
 	commaNumber = regexp.MustCompile(`^[-+]?(\d*|[1-9]\d{0,2}((\.\d{3})+|(` + gap + `\d{3})+))(,\d*)?([eE][-+]?\d+)?$`)
 )
 
@@ -26,7 +27,8 @@ func marksOf(text string) (point, comma bool) {
 	switch {
 	case at < 0:
 		return true, true
-	case text[at] != '.' && text[at] != ',', strings.ContainsFunc(text[at+1:], func(r rune) bool { return !isDigit(r) }):
+	case text[at] != '.' && text[at] != ',',
+		strings.ContainsFunc(text[at+1:], func(r rune) bool { return !isDigit(r) }):
 		return pointNumber.MatchString(text), commaNumber.MatchString(text)
 	}
 	mayBeThousands := at >= 1 && at <= 3 && text[0] != '0' && len(text) == at+len(".000")
@@ -85,9 +87,11 @@ func (r *Row) number(f Field, figure string) (float64, error) {
 	case r.cells[f].isTyped, point && comma && !strings.ContainsAny(figure, ".,"):
 	case point && comma && r.isTyped(f):
 	case point && comma:
-		if mark = r.file.decimalMark(); mark == 0 {
-			return 0, Ambiguous{r.Errorf(f, "%s could have a decimal mark or a thousands mark, and no other figure tells; "+
-				"pass --decimal point or --decimal comma", words.Quote(r.Text(f)))}
+		mark = r.file.decimalMark()
+		if mark == 0 {
+			return 0, Ambiguous{r.Errorf(f,
+				"%s could have a decimal mark or a thousands mark, and no other figure tells; "+
+					"pass --decimal point or --decimal comma", words.Quote(r.Text(f)))}
 		}
 	default:
 		if comma {
@@ -100,8 +104,8 @@ func (r *Row) number(f Field, figure string) (float64, error) {
 		}
 	}
 	if r.file.assumed != 0 && len(r.file.shown) > 1 {
-		return 0, Ambiguous{r.Errorf(f, "the file has both decimal points and decimal commas, so a figure such as 1,200 "+
-			"could be read two ways; write all with one mark")}
+		return 0, Ambiguous{r.Errorf(f, "the file has both decimal points and decimal commas, "+
+			"so a figure such as 1,200 could be read two ways; write all with one mark")}
 	}
 	x, err := strconv.ParseFloat(plainNumber(figure, mark), 64)
 	if err != nil || math.IsInf(x, 0) {

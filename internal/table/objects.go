@@ -53,7 +53,8 @@ func (o *objects) reset() {
 
 // add takes a line. An array with one object on each line has commas at their ends.
 func (o *objects) add(line int, text []byte) {
-	if text = bytes.TrimSuffix(bytes.TrimSpace(text), []byte(",")); len(text) > 0 {
+	text = bytes.TrimSuffix(bytes.TrimSpace(text), []byte(","))
+	if len(text) > 0 {
 		o.records = append(o.records, record{line: line, text: span{len(o.text), len(o.text) + len(text)}})
 		o.text = append(o.text, text...)
 	}

@@ -57,7 +57,8 @@ func (r *Row) order(f Field, s *spelling) (orders, error) {
 	case allowed == 0:
 		return dayFirst, nil // it is no date in any order
 	case allowed&file.orders == 0:
-		return 0, Ambiguous{r.Errorf(f, "%s has its day and month in another order than other dates of the file; write all in one", words.Quote(text))}
+		return 0, Ambiguous{r.Errorf(f, "%s has its day and month in another order than other dates of the file; "+
+			"write all in one", words.Quote(text))}
 	}
 	file.orders &= allowed
 	if file.orders == dayFirst|monthFirst && s.first.in(text) == s.second.in(text) {
@@ -67,10 +68,12 @@ func (r *Row) order(f Field, s *spelling) (orders, error) {
 		file.settleOrder()
 	}
 	if file.orders&yearFirst != 0 && !file.orders.isOne() {
-		return 0, Ambiguous{r.Errorf(f, "%s could have the year first or last, and no other date tells; pass --dates with ymd, dmy or mdy", words.Quote(text))}
+		return 0, Ambiguous{r.Errorf(f, "%s could have the year first or last, and no other date tells; "+
+			"pass --dates with ymd, dmy or mdy", words.Quote(text))}
 	}
 	if !file.orders.isOne() {
-		return 0, Ambiguous{r.Errorf(f, "%s could have the day or the month first, and no other date tells; pass --dates dmy or --dates mdy", words.Quote(text))}
+		return 0, Ambiguous{r.Errorf(f, "%s could have the day or the month first, and no other date tells; "+
+			"pass --dates dmy or --dates mdy", words.Quote(text))}
 	}
 	return file.orders, nil
 }

@@ -24,7 +24,8 @@ const (
 
 	joiner = `(?:T|[:_-]|[,،]?` + space + `+(?:(?:at|um|à|às|om|kl\.?|klo|-)` + space + `+)?)`
 
-	half     = `(?:(?P<am>a\.?` + space + `?m\.?|π\.?μ\.?|ص|오전|上午|午前)|(?P<pm>p\.?` + space + `?m\.?|μ\.?μ\.?|م|오후|下午|午後))`
+	half = `(?:(?P<am>a\.?` + space + `?m\.?|π\.?μ\.?|ص|오전|上午|午前)` +
+		`|(?P<pm>p\.?` + space + `?m\.?|μ\.?μ\.?|م|오후|下午|午後))`
 	fraction = `(?:[.,](?P<fraction>0{1,9})|:(?P<fraction>000|0{7}))?` // SQL Server puts a colon before it
 	clock    = `(?:` + half + space + `*)?(?P<hour>00?)` +
 		`(?::(?P<minute>00)(?::(?P<seconds>00)` + fraction + `)?` +

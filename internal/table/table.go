@@ -90,7 +90,8 @@ func (l *Layout) Read(in *input.Stream, conventions *Conventions, visit func(*Ro
 	case jsonArray.Match(head[:min(len(head), 100)]):
 		err = f.readJSON(elementsOf(in))
 	case bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
-		err = input.Place{File: f.name}.Errorf("this is an .xls workbook, or one that is encrypted or has a sensitivity label; save it as CSV")
+		err = input.Place{File: f.name}.Errorf(
+			"this is an .xls workbook, or one that is encrypted or has a sensitivity label; save it as CSV")
 	case len(head) > 4 && head[0] != 0 && head[1] == 0 && head[2] != 0 && head[3] == 0:
 		err = input.Place{File: f.name}.Errorf("the file is in UTF-16 with no byte order mark; save it as UTF-8")
 	default:

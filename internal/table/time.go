@@ -109,7 +109,8 @@ func (s *spelling) unit() time.Duration {
 func (r *Row) spelt(f Field, s *spelling) (time.Time, error) {
 	text := r.Text(f)
 	if s.letters != "" {
-		return time.Time{}, r.Errorf(f, "%s names its zone by letters, which can mean several; write the offset, as in +01:00", words.Quote(text))
+		return time.Time{}, r.Errorf(f, "%s names its zone by letters, which can mean several; "+
+			"write the offset, as in +01:00", words.Quote(text))
 	}
 	order, err := r.order(f, s)
 	if err != nil {
@@ -130,18 +131,28 @@ func (r *Row) spelt(f Field, s *spelling) (time.Time, error) {
 
 // date returns the midnight, in Local, that begins the day of a text, and whether that day exists.
 func (s *spelling) date(text string, order orders) (time.Time, bool) {
-	year, month, day := s.year, s.month, s.day
+	year := s.year
+	month := s.month
+	day := s.day
 	switch order {
 	case dayFirst:
-		day, month, year = s.first, s.second, s.third
+		day = s.first
+		month = s.second
+		year = s.third
 	case monthFirst:
-		month, day, year = s.first, s.second, s.third
+		month = s.first
+		day = s.second
+		year = s.third
 	case yearFirst:
-		year, month, day = s.first, s.second, s.third
+		year = s.first
+		month = s.second
+		day = s.third
 	}
-	y, m, d := year.in(text), cmp.Or(s.named, time.Month(month.in(text))), day.in(text)
+	y := year.in(text)
+	m := cmp.Or(s.named, time.Month(month.in(text)))
+	d := day.in(text)
 	if digits := year.to - year.from; digits < 4 {
-		// A short year stands for one of Fabric's time.
+		// A year of two digits must be one in which Fabric can have run: 2020 to 2059.
 		const earliest, latest = 20, 59
 		if y < earliest || y > latest {
 			return time.Time{}, false
@@ -153,7 +164,9 @@ func (s *spelling) date(text string, order orders) (time.Time, bool) {
 }
 
 func (s *spelling) clock(text string) (time.Duration, bool) {
-	hour, minute, second := s.hour.in(text), s.minute.in(text), s.seconds.in(text)
+	hour := s.hour.in(text)
+	minute := s.minute.in(text)
+	second := s.seconds.in(text)
 	exists := hour < 24 && minute < 60 && second < 60 && (!s.am || hour <= 12)
 	switch {
 	case s.am && hour == 12:
@@ -190,7 +203,12 @@ var dotNetDate = regexp.MustCompile(`^\\?/Date\((\d{12,13})([-+]\d{4})?\)\\?/$`)
 // counted reads a time that is a number: Excel's days, or Unix time in any unit. It returns the zero
 // time for anything else. The ranges leave out numbers that are dates without their marks.
 func (r *Row) counted(f Field) time.Time {
-	const firstDay, lastDay, firstSecond, lastSecond = 35064, 73051, 946684800, 2e9
+	const (
+		firstDay    = 35064     // the end of 1995, in Excel's days
+		lastDay     = 73051     // 2100
+		firstSecond = 946684800 // 2000, in Unix time
+		lastSecond  = 2e9       // 2033
+	)
 	text := r.Text(f)
 	if !isFigure(text) {
 		if found := dotNetDate.FindStringSubmatch(text); found != nil {

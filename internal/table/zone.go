@@ -96,7 +96,8 @@ func (r *Row) inZone(f Field, local time.Time) (time.Time, error) {
 	}
 	switch len(instants) {
 	case 0:
-		return time.Time{}, Ambiguous{r.Errorf(f, "%s was skipped in %s when summer time began; pass the right --zone", words.Quote(r.Text(f)), zone)}
+		return time.Time{}, Ambiguous{r.Errorf(f, "%s was skipped in %s when summer time began; "+
+			"pass the right --zone", words.Quote(r.Text(f)), zone)}
 	case 1:
 		return instants[0], nil
 	}
@@ -104,8 +105,9 @@ func (r *Row) inZone(f Field, local time.Time) (time.Time, error) {
 	line, leaps := around.turn()
 	switch {
 	case line == 0 || leaps > 1:
-		return time.Time{}, Ambiguous{r.Errorf(f, "%s came twice in %s, and the order of the rows does not tell which this is; "+
-			"write its offset, as in +01:00", words.Quote(r.Text(f)), zone)}
+		return time.Time{}, Ambiguous{r.Errorf(f,
+			"%s came twice in %s, and the order of the rows does not tell which this is; "+
+				"write its offset, as in +01:00", words.Quote(r.Text(f)), zone)}
 	case (r.Place.Line >= line) != around.isNewestFirst():
 		return instants[1], nil
 	}
@@ -129,7 +131,8 @@ func (r *Row) around(f Field, local time.Time) *sequence {
 	s := new(sequence)
 	file.survey(file.again, func(other *Row) bool {
 		other.file.orders = file.orders
-		if t, _, err := other.written(f); err == nil && len(other.file.tables) == key.table && t.Sub(local).Abs() < wholeDay {
+		t, _, err := other.written(f)
+		if err == nil && len(other.file.tables) == key.table && t.Sub(local).Abs() < wholeDay {
 			s.add(t, other.Place.Line)
 		}
 		return len(other.file.tables) > key.table

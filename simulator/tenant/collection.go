@@ -38,7 +38,7 @@ func seededID(kind Kind, workspace, position int) string {
 // FirstWorkspace is the id of the first workspace that a seed has.
 var FirstWorkspace = seededID(Workspace, 0, 0)
 
-// A collection is a Place that exists. The tenant's lock is held while one is in use.
+// A collection is a Place, opened for reading or changing. The tenant's lock is held while one is in use.
 type collection struct {
 	Place
 	*changes
@@ -48,13 +48,19 @@ type collection struct {
 
 func (t *Tenant) open(p Place) (collection, *Fault) {
 	p.Workspace = strings.ToLower(p.Workspace)
-	c := collection{Place: p, changes: cmp.Or(t.changes[Place{Kind: p.Kind, Workspace: p.Workspace}], &unchanged), seeded: t.seed.Workspaces}
+	c := collection{
+		Place:   p,
+		changes: cmp.Or(t.changes[Place{Kind: p.Kind, Workspace: p.Workspace}], &unchanged),
+		seeded:  t.seed.Workspaces,
+	}
 	if p.Kind == Workspace {
 		return c, nil
 	}
 	all, _ := t.open(Place{Kind: Workspace})
 	position, _, fault := all.find(p.Workspace)
-	if c.workspace, c.seeded = position, 0; position < t.seed.Workspaces {
+	c.workspace = position
+	c.seeded = 0
+	if position < t.seed.Workspaces {
 		c.seeded = [...]int{Folder: t.seed.Folders, Item: t.seed.Items, Recycled: 0}[p.Kind]
 	}
 	return c, fault
@@ -98,7 +104,11 @@ func (c *collection) conflict(r *Resource) *Fault {
 	seeded, _ := strconv.Atoi(r.DisplayName[strings.LastIndexByte(r.DisplayName, '_')+1:])
 	for _, position := range []int{c.names[r.name()], seeded - 1} {
 		if other := c.get(position); other != nil && other.ID != r.ID && other.name() == r.name() {
-			code := [...]string{Workspace: "WorkspaceNameAlreadyExists", Folder: "FolderDisplayNameAlreadyInUse", Item: "ItemDisplayNameAlreadyInUse"}[c.Kind]
+			code := [...]string{
+				Workspace: "WorkspaceNameAlreadyExists",
+				Folder:    "FolderDisplayNameAlreadyInUse",
+				Item:      "ItemDisplayNameAlreadyInUse",
+			}[c.Kind]
 			return &Fault{http.StatusConflict, code, "Requested '" + r.DisplayName + "' is already in use."}
 		}
 	}

@@ -26,7 +26,6 @@ type Seed struct {
 const (
 	MaxSeeded = 1_000_000_000 // of each count
 	maxBytes  = 128 << 20     // of all changes together
-
 )
 
 // A Kind is a kind of resource.
@@ -64,7 +63,7 @@ func (r *Resource) name() string {
 	return strings.ToLower(r.Type + "/" + r.ParentID + "/" + r.DisplayName)
 }
 
-// size is about the memory that r takes, or the mark that it has been deleted.
+// size estimates the memory that r takes. A nil r is the mark of a deletion, which takes some too.
 func (r *Resource) size() int {
 	const mark, fields = 100, 500
 	if r == nil {
@@ -80,7 +79,11 @@ type Fault struct {
 }
 
 func notFound(kind Kind) *Fault {
-	return &Fault{http.StatusNotFound, kind.String() + "NotFound", "The provided " + strings.ToLower(kind.String()) + " was not found."}
+	return &Fault{
+		Status:  http.StatusNotFound,
+		Code:    kind.String() + "NotFound",
+		Message: "The provided " + strings.ToLower(kind.String()) + " was not found.",
+	}
 }
 
 // Invalid is the fault of a request that is malformed.
@@ -106,7 +109,12 @@ type Tenant struct {
 func New(seed Seed) *Tenant {
 	t := &Tenant{seed: seed, changes: map[Place]*changes{}}
 	for _, id := range seed.Empty {
-		t.add(Place{Kind: Workspace}, &Resource{ID: strings.ToLower(id), DisplayName: "Workspace " + id, Type: Workspace.String(), CapacityID: capacityID})
+		t.add(Place{Kind: Workspace}, &Resource{
+			ID:          strings.ToLower(id),
+			DisplayName: "Workspace " + id,
+			Type:        Workspace.String(),
+			CapacityID:  capacityID,
+		})
 	}
 	return t
 }
@@ -158,20 +166,26 @@ func (t *Tenant) Create(p Place, r Resource) (*Resource, *Fault) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	c, fault := t.open(p)
-	r.ID, r.WorkspaceID = NewID(), c.Workspace
+	r.ID = NewID()
+	r.WorkspaceID = c.Workspace
 	switch p.Kind {
 	case Workspace:
-		r.Type, r.FolderID, r.ParentID = Workspace.String(), "", ""
+		r.Type = Workspace.String()
+		r.FolderID = ""
+		r.ParentID = ""
 	case Folder:
-		r.Type, r.FolderID = "", ""
+		r.Type = ""
+		r.FolderID = ""
 	case Item:
-		r.Type, r.ParentID = cmp.Or(p.Type, r.Type), ""
+		r.Type = cmp.Or(p.Type, r.Type)
+		r.ParentID = ""
 	}
 	if folder := cmp.Or(r.FolderID, r.ParentID); fault == nil && folder != "" {
 		folders, _ := t.open(Place{Kind: Folder, Workspace: p.Workspace})
 		_, _, fault = folders.find(folder)
 	}
-	if fault = cmp.Or(fault, t.admit(&c, &r)); fault != nil {
+	fault = cmp.Or(fault, t.admit(&c, &r))
+	if fault != nil {
 		return nil, fault
 	}
 	t.add(c.Place, &r)
@@ -183,7 +197,8 @@ func NewID() string {
 	var id uuid.UUID
 	binary.LittleEndian.PutUint64(id[:], rand.Uint64())
 	binary.LittleEndian.PutUint64(id[8:], rand.Uint64())
-	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
+	id[6] = id[6]&0x0f | 0x40 // version 4
+	id[8] = id[8]&0x3f | 0x80 // the variant of RFC 9562
 	return id.String()
 }
 
@@ -220,7 +235,9 @@ func (t *Tenant) put(c *collection, position int, r *Resource) {
 		delete(c.names, old.name())
 		t.bytes -= old.size()
 	}
-	if c.at[position], t.bytes = r, t.bytes+r.size(); r != nil {
+	c.at[position] = r
+	t.bytes += r.size()
+	if r != nil {
 		c.names[r.name()] = position
 	}
 }
@@ -231,11 +248,13 @@ func (t *Tenant) Update(p Place, id string, name, description *string) (*Resourc
 	defer t.mu.Unlock()
 	c, fault := t.open(p)
 	position, old, missing := c.find(id)
-	if fault = cmp.Or(fault, missing); fault != nil {
+	fault = cmp.Or(fault, missing)
+	if fault != nil {
 		return nil, fault
 	}
 	r := *old
-	r.DisplayName, r.Description = *cmp.Or(name, &old.DisplayName), *cmp.Or(description, &old.Description)
+	r.DisplayName = *cmp.Or(name, &old.DisplayName)
+	r.Description = *cmp.Or(description, &old.Description)
 	if fault := t.admit(&c, &r); fault != nil {
 		return nil, fault
 	}
@@ -249,7 +268,8 @@ func (t *Tenant) Move(from Place, id string, to Kind) (*Resource, *Fault) {
 	defer t.mu.Unlock()
 	c, fault := t.open(from)
 	position, r, missing := c.find(id)
-	if fault = cmp.Or(fault, missing); fault != nil {
+	fault = cmp.Or(fault, missing)
+	if fault != nil {
 		return nil, fault
 	}
 	destination, _ := t.open(Place{Kind: to, Workspace: from.Workspace})
@@ -270,7 +290,8 @@ func (t *Tenant) Delete(p Place, id string) *Fault {
 	defer t.mu.Unlock()
 	c, fault := t.open(p)
 	position, r, missing := c.find(id)
-	if fault = cmp.Or(fault, missing); fault != nil {
+	fault = cmp.Or(fault, missing)
+	if fault != nil {
 		return fault
 	}
 	if p.Kind == Folder && t.holdsAny(r) {

@@ -62,17 +62,24 @@ func (r *Reader) readCassette(in *input.Stream) (err error) {
 		}
 		request, response := parsed[0].Request, parsed[0].Response
 		x := exchange{
-			method: request.Method, url: request.URI, status: response.Status.Code, header: canonical(response.Headers), body: []byte(response.Body.String),
-			at: latest, sender: trace.Sender{Who: identityOf(canonical(request.Headers))},
+			method: request.Method,
+			url:    request.URI,
+			status: response.Status.Code,
+			header: canonical(response.Headers),
+			body:   []byte(response.Body.String),
+			at:     latest,
+			sender: trace.Sender{Who: identityOf(canonical(request.Headers))},
 		}
-		if x.dated(); x.at.Before(latest) && latest.Sub(x.at) < time.Minute {
+		x.dated()
+		if x.at.Before(latest) && latest.Sub(x.at) < time.Minute {
 			x.at = latest
 		}
 		latest = x.at
 		return r.take(began, &x)
 	}
 	for n, line := range in.Lines(&err) {
-		if indent := len(line) - len(bytes.TrimLeft(line, " ")); dash == nil && bytes.HasPrefix(line[indent:], []byte("- ")) {
+		indent := len(line) - len(bytes.TrimLeft(line, " "))
+		if dash == nil && bytes.HasPrefix(line[indent:], []byte("- ")) {
 			dash = slices.Clone(line[:indent+2])
 		}
 		begins := dash != nil && bytes.HasPrefix(line, dash)

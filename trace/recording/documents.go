@@ -105,7 +105,11 @@ func (r *Reader) readTrace(in *input.Stream) error {
 	calls := map[call]*exchange{}
 	err := r.entries(in, "traces", func(_ int, entry gjson.Result) error {
 		request, response := entry.Get("request"), entry.Get("response")
-		key := call{strings.Clone(request.Get("timestamp").Str), strings.Clone(request.Get("method").Str), strings.Clone(request.Get("url").Str)}
+		key := call{
+			at:     strings.Clone(request.Get("timestamp").Str),
+			method: strings.Clone(request.Get("method").Str),
+			url:    strings.Clone(request.Get("url").Str),
+		}
 		x := calls[key]
 		if x == nil {
 			x = &exchange{method: key.method, url: key.url}
@@ -114,7 +118,9 @@ func (r *Reader) readTrace(in *input.Stream) error {
 		}
 		status := statusIn(response.Get("status_code"))
 		if status != 0 && (x.status <= 0 || status == http.StatusTooManyRequests) {
-			x.status, x.header, x.body = status, headerOf(response.Get("headers")), []byte(response.Get("body").String())
+			x.status = status
+			x.header = headerOf(response.Get("headers"))
+			x.body = []byte(response.Get("body").String())
 			if back, err := time.Parse(time.RFC3339, response.Get("timestamp").Str); err == nil {
 				x.timed(back.Sub(x.at))
 			}

@@ -30,7 +30,13 @@ type request struct {
 const patience = 10 * time.Minute
 
 func (r *Recording) fold() {
-	f := folder{r, map[request][]int32{}, map[request]int32{}, map[uint32]int32{}, map[uint16][]int32{}}
+	f := folder{
+		Recording: r,
+		failed:    map[request][]int32{},
+		lists:     map[request]int32{},
+		tasks:     map[uint32]int32{},
+		unclaimed: map[uint16][]int32{},
+	}
 	for i := range r.Calls {
 		f.place(int32(i))
 		f.remember(int32(i))
@@ -39,8 +45,9 @@ func (r *Recording) fold() {
 
 func (f *folder) place(i int32) {
 	c := &f.Calls[i]
-	op, isStated := f.Op(c), c.Is(Stated)
-	if c.Of = i; !isStated {
+	op := f.Op(c)
+	c.Of = i
+	if !c.Is(Stated) {
 		c.Role = roleOf(op, c)
 	}
 	if c.Try != 1 && f.retry(c) {
@@ -52,7 +59,8 @@ func (f *folder) place(i int32) {
 	case c.Role == trace.Page && isListed:
 		f.follow(c, list)
 	case c.Role == trace.First && isListed && op.TokenIn != fabric.QuotedAlone:
-		if last := &f.Calls[list]; last.Role == trace.Page && !last.Accepted() && c.Sent-last.Sent < last.Wait()+patience {
+		last := &f.Calls[list]
+		if last.Role == trace.Page && !last.Accepted() && c.Sent-last.Sent < last.Wait()+patience {
 			c.Flags |= Restart
 			delete(f.failed, request{last.URL, last.Page, last.Sender})
 		}
@@ -95,17 +103,25 @@ func (f *folder) retry(c *Call) bool {
 	if len(waiting) == 0 {
 		return false
 	}
-	for len(waiting) > 0 && c.Try == 0 && c.Sent > f.Calls[waiting[0]].Finished()+f.Calls[waiting[0]].Wait()+patience {
+	// Unless the log says that c is a retry, a failure from too long ago has been given up.
+	for len(waiting) > 0 && c.Try == 0 {
+		oldest := &f.Calls[waiting[0]]
+		if c.Sent <= oldest.Finished()+oldest.Wait()+patience {
+			break
+		}
 		waiting = waiting[1:]
 	}
 	isRetry := len(waiting) > 0 && f.Calls[waiting[0]].Finished() <= c.Sent+c.Slack()+time.Microsecond
 	if isRetry {
 		before := &f.Calls[waiting[0]]
 		f.follow(c, waiting[0])
-		c.Role, c.Try = before.Role, cmp.Or(c.Try, min(before.Try, math.MaxUint16-1)+1)
-		before.backoff, waiting = spanOf(max(c.Sent-before.Finished(), 0)), waiting[1:]
+		c.Role = before.Role
+		c.Try = cmp.Or(c.Try, min(before.Try, math.MaxUint16-1)+1)
+		before.backoff = spanOf(max(c.Sent-before.Finished(), 0))
+		waiting = waiting[1:]
 	}
-	if f.failed[key] = waiting; len(waiting) == 0 {
+	f.failed[key] = waiting
+	if len(waiting) == 0 {
 		delete(f.failed, key)
 	}
 	return isRetry
@@ -136,7 +152,9 @@ func (f *folder) taskOf(c *Call) (int32, bool) {
 func (f *folder) remember(i int32) {
 	c := &f.Calls[i]
 	op := f.Op(c)
-	if c.Refused() || c.Status >= http.StatusInternalServerError || c.Status == 0 && c.Is(Timed) || f.Codes[c.Code] == fabric.CodeTokenExpired {
+	isUnanswered := c.Status == 0 && c.Is(Timed)
+	isExpired := f.Codes[c.Code] == fabric.CodeTokenExpired
+	if c.Refused() || c.Status >= http.StatusInternalServerError || isUnanswered || isExpired {
 		key := request{c.URL, c.Page, c.Sender}
 		f.failed[key] = append(f.failed[key], i)
 	}

@@ -87,7 +87,8 @@ var marks = sync.OnceValue(func() (all []*regexp.Regexp) {
 
 func recognise(head []byte) int {
 	const enough = 64 << 10
-	return slices.IndexFunc(marks(), func(mark *regexp.Regexp) bool { return mark.Match(head[:min(len(head), enough)]) })
+	head = head[:min(len(head), enough)]
+	return slices.IndexFunc(marks(), func(mark *regexp.Regexp) bool { return mark.Match(head) })
 }
 
 // Is reports whether a name stands for a recording: a run folder, or a file of a known format.

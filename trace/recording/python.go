@@ -115,8 +115,10 @@ func (l *pythonLog) read(n int, line []byte) (err error) {
 		}
 		l.x.timed(d)
 		// fab's HTTP library waits out a refusal of these methods before fab logs anything.
-		if d > suspiciouslyLong && slices.Contains([]string{http.MethodGet, http.MethodPut, http.MethodDelete}, l.x.method) {
-			l.x.Flags, l.x.latency = Suspect, 0
+		isRetried := slices.Contains([]string{http.MethodGet, http.MethodPut, http.MethodDelete}, l.x.method)
+		if d > suspiciouslyLong && isRetried {
+			l.x.Flags = Suspect
+			l.x.latency = 0
 			l.Hidden += d
 		}
 		return l.flush()

@@ -99,7 +99,8 @@ func (x *exchange) dated() {
 
 // timed gives an exchange its latency.
 func (x *exchange) timed(latency time.Duration) {
-	x.latency, x.Flags = min(max(latency, 0), input.Longest), x.Flags|Timed
+	x.latency = min(max(latency, 0), input.Longest)
+	x.Flags |= Timed
 }
 
 func (r *Reader) at(line int) input.Place { return input.Place{File: r.log.Name, Line: line} }
@@ -151,7 +152,13 @@ func (r *Reader) take(line int, x *exchange) error {
 	case x.op == nil:
 		x.op = r.adopt(x.method, target)
 	}
-	c := Call{Sent: time.Duration(x.at.UnixNano()), Seq: int32(len(r.Calls)), Op: r.operation(x.op), Sender: r.sender(x.sender), Status: uint16(x.status)}
+	c := Call{
+		Sent:   time.Duration(x.at.UnixNano()),
+		Seq:    int32(len(r.Calls)),
+		Op:     r.operation(x.op),
+		Sender: r.sender(x.sender),
+		Status: uint16(x.status),
+	}
 	c.address(x, target)
 	if !r.admit(&c, x) {
 		return nil
@@ -159,14 +166,23 @@ func (r *Reader) take(line int, x *exchange) error {
 	if x.header != nil {
 		x.readResponse()
 	}
-	c.latency, c.retryAfter, c.wait, c.Rows = spanOf(x.latency), spanOf(x.RetryAfter), spanOf(x.Wait), int32(min(x.rows, math.MaxInt32))
-	c.Throttle, c.Code, c.State, c.Role, c.Try, c.Flags = x.Throttle, r.code(x.Code), x.state, x.role, uint16(min(x.try, math.MaxUint16)), x.Flags
+	c.latency = spanOf(x.latency)
+	c.retryAfter = spanOf(x.RetryAfter)
+	c.wait = spanOf(x.Wait)
+	c.Rows = int32(min(x.rows, math.MaxInt32))
+	c.Throttle = x.Throttle
+	c.Code = r.code(x.Code)
+	c.State = x.state
+	c.Role = x.role
+	c.Try = uint16(min(x.try, math.MaxUint16))
+	c.Flags = x.Flags
 	c.Task = cmp.Or(c.Task, digest(x.task))
 	if x.Flaw != fabric.Flawless {
 		c.Flags |= Flawed
 	}
 	if n := len(r.Calls); n == cap(r.Calls) {
-		r.Calls = append(make([]Call, 0, 2*n+1), r.Calls...) // append's own small steps would copy each call five times
+		// Doubling copies each call once or twice. append's smaller steps would copy it five times.
+		r.Calls = append(make([]Call, 0, 2*n+1), r.Calls...)
 	}
 	r.Calls = append(r.Calls, c)
 	return nil
@@ -261,8 +277,10 @@ func (r *Reader) adopt(method, target string) *fabric.Operation {
 			segments[i] = fmt.Sprintf("{id%d}", i)
 		}
 	}
-	if path = "/" + strings.Join(segments, "/"); len(r.unknown) >= maxNames {
-		method, path = http.MethodGet, "/v1/other"
+	path = "/" + strings.Join(segments, "/")
+	if len(r.unknown) >= maxNames {
+		method = http.MethodGet
+		path = "/v1/other"
 	}
 	name := method + " " + path
 	if r.unknown[strings.ToLower(name)] == nil {
@@ -274,7 +292,8 @@ func (r *Reader) adopt(method, target string) *fabric.Operation {
 func (r *Reader) operation(op *fabric.Operation) uint16 {
 	i, known := r.operations[op]
 	if !known {
-		i, r.Operations = uint16(len(r.Operations)), append(r.Operations, op)
+		i = uint16(len(r.Operations))
+		r.Operations = append(r.Operations, op)
 		r.operations[op] = i
 	}
 	return i
@@ -284,7 +303,11 @@ func (r *Reader) operation(op *fabric.Operation) uint16 {
 const Crowd = "all others"
 
 func (r *Reader) sender(s trace.Sender) uint16 {
-	s = trace.Sender{Flow: cmp.Or(s.Flow, "calls"), Copy: max(s.Copy, 1), Who: fabric.Identity{Name: cmp.Or(s.Who.Name, "default"), Tenant: s.Who.Tenant}}
+	s = trace.Sender{
+		Flow: cmp.Or(s.Flow, "calls"),
+		Copy: max(s.Copy, 1),
+		Who:  fabric.Identity{Name: cmp.Or(s.Who.Name, "default"), Tenant: s.Who.Tenant},
+	}
 	i, known := r.senders[s]
 	if known {
 		return i
@@ -292,9 +315,16 @@ func (r *Reader) sender(s trace.Sender) uint16 {
 	if len(r.Senders) >= MaxSenders && s.Who.Name != Crowd {
 		return r.sender(trace.Sender{Flow: r.Senders[0].Flow, Who: fabric.Identity{Name: Crowd}})
 	}
-	s.Flow, s.Who.Name, s.Who.Tenant = strings.Clone(s.Flow), strings.Clone(s.Who.Name), strings.Clone(s.Who.Tenant)
+	// The key has the names as the log spells them, copied out of its buffer.
+	s.Flow = strings.Clone(s.Flow)
+	s.Who.Name = strings.Clone(s.Who.Name)
+	s.Who.Tenant = strings.Clone(s.Who.Tenant)
 	r.senders[s] = uint16(len(r.Senders))
-	s.Flow, s.Who.Name, s.Who.Tenant = input.Valid(s.Flow), input.Valid(s.Who.Name), input.Valid(s.Who.Tenant)
+
+	// The sender has them as valid UTF-8, to be shown.
+	s.Flow = input.Valid(s.Flow)
+	s.Who.Name = input.Valid(s.Who.Name)
+	s.Who.Tenant = input.Valid(s.Who.Tenant)
 	s.Index = len(r.Senders)
 	r.Senders = append(r.Senders, &s)
 	return uint16(s.Index)
@@ -304,7 +334,8 @@ func (r *Reader) code(code string) uint16 {
 	code = strings.ToValidUTF8(code, "?")
 	i := slices.Index(r.Codes, code)
 	if i < 0 && len(r.Codes) < maxNames {
-		i, r.Codes = len(r.Codes), append(r.Codes, strings.Clone(code))
+		i = len(r.Codes)
+		r.Codes = append(r.Codes, strings.Clone(code))
 	}
 	return uint16(max(i, 0))
 }
@@ -318,7 +349,12 @@ func (r *Reader) Close() *Recording {
 			return cmp.Compare(a.Sent, b.Sent)
 		case ownOrder && len(r.Files) > 0:
 			// Within one instant, a window's last accepted call comes before its refusals.
-			if order := cmp.Or(cmp.Compare(a.Throttle, b.Throttle), cmp.Compare(a.Status, b.Status), cmp.Compare(a.URL, b.URL)); order != 0 {
+			order := cmp.Or(
+				cmp.Compare(a.Throttle, b.Throttle),
+				cmp.Compare(a.Status, b.Status),
+				cmp.Compare(a.URL, b.URL),
+			)
+			if order != 0 {
 				return order
 			}
 			return cmp.Or(cmp.Compare(a.Page, b.Page), cmp.Compare(a.retryAfter, b.retryAfter),

@@ -151,13 +151,29 @@ func (r *Recording) Replay(sink trace.Sink, began, longestGap time.Duration) (cu
 	for i := range r.Calls {
 		c := &r.Calls[i]
 		if idle := c.Sent - busyUntil; idle > longestGap {
-			began, cut = began+idle-longestGap, cut+1
+			began += idle - longestGap
+			cut++
 		}
 		busyUntil = max(busyUntil, c.Finished()+c.backoff.duration())
 		a = trace.Attempt{
-			Seq: uint64(i), Sender: r.Senders[c.Sender], Op: r.Op(c), Origin: r.Op(&r.Calls[c.Of]), Role: c.Role, Try: int(c.Try),
-			Due: c.Sent - began, Sent: c.Sent - began, Latency: c.Latency(), Backoff: c.backoff.duration(), Status: int(c.Status), State: c.State,
-			Verdict: fabric.Verdict{Throttle: c.Throttle, Code: r.Codes[c.Code], RetryAfter: c.RetryAfter(), Wait: c.Wait()},
+			Seq:     uint64(i),
+			Sender:  r.Senders[c.Sender],
+			Op:      r.Op(c),
+			Origin:  r.Op(&r.Calls[c.Of]),
+			Role:    c.Role,
+			Try:     int(c.Try),
+			Due:     c.Sent - began,
+			Sent:    c.Sent - began,
+			Latency: c.Latency(),
+			Backoff: c.backoff.duration(),
+			Status:  int(c.Status),
+			State:   c.State,
+			Verdict: fabric.Verdict{
+				Throttle:   c.Throttle,
+				Code:       r.Codes[c.Code],
+				RetryAfter: c.RetryAfter(),
+				Wait:       c.Wait(),
+			},
 		}
 		a.Resources = fabric.Resources{Dataset: r.Calls[c.Of].Dataset, Workspace: r.Calls[c.Of].Workspace}
 		if c.Is(Flawed) {
@@ -181,7 +197,7 @@ func (r *Recording) Replay(sink trace.Sink, began, longestGap time.Duration) (cu
 	return cut
 }
 
-// digest is 0 for no text only.
+// digest hashes a text, whatever its letter case. Only the empty text gives 0.
 func digest(text string) uint32 {
 	if text == "" {
 		return 0

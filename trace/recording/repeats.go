@@ -57,7 +57,8 @@ func (c *Call) figures() uint64 { return c.URL + uint64(c.Page)<<16 + uint64(c.S
 // Reconcile leaves out the calls that several logs show. It comes after the last Read, and before Close.
 func (r *Reader) Reconcile() error {
 	repeats, err := once.Repeats(r.parts, r.mark, r.Conventions.Overlap)
-	if err = cmp.Or(r.Conventions.CheckZones(), err); err != nil || repeats == nil {
+	err = cmp.Or(r.Conventions.CheckZones(), err)
+	if err != nil || repeats == nil {
 		return err
 	}
 	kept := r.Calls[:0]

@@ -19,8 +19,15 @@ import (
 // takeResult adds a result of vegeta's, which never retries or polls.
 func (r *Reader) takeResult(n int, result *vegeta.Result) error {
 	x := exchange{
-		method: result.Method, url: result.URL, at: result.Timestamp, status: int(result.Code), header: canonical(result.Headers), body: result.Body,
-		sender: trace.Sender{Flow: result.Attack}, try: 1, Flags: Stated,
+		method: result.Method,
+		url:    result.URL,
+		at:     result.Timestamp,
+		status: int(result.Code),
+		header: canonical(result.Headers),
+		body:   result.Body,
+		sender: trace.Sender{Flow: result.Attack},
+		try:    1,
+		Flags:  Stated,
 	}
 	x.timed(result.Latency)
 	return r.take(n, &x)
@@ -89,7 +96,14 @@ var requestLine = regexp.MustCompile(`^([A-Z]+) (https?://\S+)`)
 // would open the files that they name.
 func (r *Reader) readTargets(in *input.Stream) (err error) {
 	take := func(n int, t *vegeta.Target) error {
-		return r.take(n, &exchange{method: t.Method, url: t.URL, at: time.Unix(int64(len(r.Calls)), 0), status: http.StatusOK, try: 1, Flags: Stated | Coarse})
+		return r.take(n, &exchange{
+			method: t.Method,
+			url:    t.URL,
+			at:     time.Unix(int64(len(r.Calls)), 0),
+			status: http.StatusOK,
+			try:    1,
+			Flags:  Stated | Coarse,
+		})
 	}
 	if bytes.HasPrefix(in.Head(), []byte("{")) {
 		return readLines(r, in, take)
@@ -124,14 +138,26 @@ func (r *Reader) Sink(began time.Time) *Sink { return &Sink{reader: r, began: be
 // Add takes an attempt that went over HTTP.
 func (s *Sink) Add(a *trace.Attempt) {
 	x := exchange{
-		op: a.Op, method: a.HTTP.Method, url: a.HTTP.URL, at: s.began.Add(a.Sent), sender: *a.Sender, status: a.Status, Verdict: a.Verdict,
-		task: a.HTTP.Task, state: a.State, rows: a.Rows, role: a.Role, try: a.Try,
+		op:      a.Op,
+		method:  a.HTTP.Method,
+		url:     a.HTTP.URL,
+		at:      s.began.Add(a.Sent),
+		sender:  *a.Sender,
+		status:  a.Status,
+		Verdict: a.Verdict,
+		task:    a.HTTP.Task,
+		state:   a.State,
+		rows:    a.Rows,
+		role:    a.Role,
+		try:     a.Try,
 	}
-	if x.timed(a.Latency); a.Try > 0 {
+	x.timed(a.Latency)
+	if a.Try > 0 {
 		x.Flags |= Stated
 	}
 	before := len(s.reader.Calls)
-	if s.Err = cmp.Or(s.Err, s.reader.take(int(a.Seq)+1, &x)); len(s.reader.Calls) > before {
+	s.Err = cmp.Or(s.Err, s.reader.take(int(a.Seq)+1, &x))
+	if len(s.reader.Calls) > before {
 		s.reader.Calls[before].Seq = int32(a.Seq) // results come in the order in which they finish
 	}
 }

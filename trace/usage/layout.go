@@ -46,7 +46,10 @@ const (
 
 var layout = &table.Layout{
 	Names: [][]string{
-		end:               {"end", "endtime", "operationendtime", "consumptionstarttime", "timestamp", "time", "datetime", "timegenerated"},
+		end: {
+			"end", "endtime", "operationendtime", "consumptionstarttime",
+			"timestamp", "time", "datetime", "timegenerated",
+		},
 		start:             {"start", "starttime", "operationstarttime"},
 		kind:              {"kind", "utilizationtype", "utilisationtype", "operationtype"},
 		cuSeconds:         {"cuseconds", "totalcus", "totalcuseconds", "cus", "cusec"},

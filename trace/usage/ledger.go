@@ -99,7 +99,7 @@ func (l *ledger) keepGreatest(entries []listing, overlap table.Overlap) error {
 	for _, e := range entries {
 		costs[e.part] += l.bookings[e.booking].Amount
 	}
-	// Among equals, one that is seen and whose times are written in full wins.
+	// Among equal costs, a visible table wins over a hidden one, and then the one with the finer times.
 	kept := slices.MaxFunc(entries, func(a, b listing) int {
 		if gap := costs[a.part] - costs[b.part]; gap > rounding || gap < -rounding {
 			return cmp.Compare(gap, 0)
@@ -112,13 +112,16 @@ func (l *ledger) keepGreatest(entries []listing, overlap table.Overlap) error {
 		case isSame || overlap == table.Once:
 			l.details[e.booking].isRepeat = true
 		case overlap != table.Add:
-			return e.place.Errorf("this is listed with %s CU-seconds, and with %s at %s; pass --overlap once to count the greater, "+
-				"or --overlap add to count both", words.Decimal(float64(costs[e.part]), 2), words.Decimal(float64(costs[kept.part]), 2), kept.place)
+			cost := words.Decimal(float64(costs[e.part]), 2)
+			greatest := words.Decimal(float64(costs[kept.part]), 2)
+			return e.place.Errorf("this is listed with %s CU-seconds, and with %s at %s; "+
+				"pass --overlap once to count the greater, or --overlap add to count both", cost, greatest, kept.place)
 		}
 	}
 	return nil
 }
 
+// blur ranks a table by how coarse its times are. A hidden one ranks last.
 func (l *ledger) blur(part int) time.Duration {
 	if l.parts[part].Hidden {
 		return math.MaxInt64

@@ -26,7 +26,8 @@ func (r *Reader) addOperation(row *table.Row, of format) error {
 	case row.Text(cost) == "" && of != metrics:
 		return row.Errorf(cost, "the cell is empty; give the operation's CU-seconds")
 	case len(r.operations.bookings) == MaxOperations:
-		return row.Place.Errorf("the exports hold more than the limit of %s operations; size a shorter time", words.Number(MaxOperations))
+		return row.Place.Errorf("the exports hold more than the limit of %s operations; size a shorter time",
+			words.Number(MaxOperations))
 	}
 	r.noteThrottling(row)
 	return r.enter(row, of, b, at)
@@ -37,10 +38,11 @@ func (r *Reader) noteThrottling(row *table.Row) {
 		r.SKU = strings.Clone(row.Text(sku))
 	}
 	isCounted := func(f table.Field) bool { return strings.ContainsAny(row.Text(f), "123456789") }
-	// RejectedSurgeProtection is one of several.
+	// Several statuses begin with this, such as RejectedSurgeProtection.
 	const rejected = "rejected"
 	text := row.Text(status)
-	if isCounted(delay) || isCounted(rejectedCount) || strings.EqualFold(text[:min(len(text), len(rejected))], rejected) {
+	isRejected := strings.EqualFold(text[:min(len(text), len(rejected))], rejected)
+	if isCounted(delay) || isCounted(rejectedCount) || isRejected {
 		r.Throttled = true
 	}
 }
@@ -58,12 +60,15 @@ func (r *Reader) booking(row *table.Row, of format) (b capacity.Booking, at time
 	if row.Text(windowStart) != "" {
 		when = windowStart
 	}
-	if at, err = timeIn(row, when, of); err != nil {
+	at, err = timeIn(row, when, of)
+	if err != nil {
 		return b, at, err
 	}
-	b.At, b.Item = timepointOf(at), r.item(row)
+	b.At = timepointOf(at)
+	b.Item = r.item(row)
 	if when == windowStart && row.Text(windowEnd) != "" {
-		if b.Length, err = smoothing(row, of, at); err != nil {
+		b.Length, err = smoothing(row, of, at)
+		if err != nil {
 			return b, at, err
 		}
 	}
@@ -81,7 +86,8 @@ func smoothing(row *table.Row, of format, from time.Time) (int16, error) {
 	case length == capacity.Day-clockChange, length == capacity.Day+clockChange:
 		return capacity.Day, nil
 	case length < 0 || length > capacity.Day+1:
-		return 0, row.Errorf(windowEnd, "smoothing lasts from 30 seconds to 24 hours, and this gives %s", words.Duration(until.Sub(from)))
+		return 0, row.Errorf(windowEnd, "smoothing lasts from 30 seconds to 24 hours, and this gives %s",
+			words.Duration(until.Sub(from)))
 	default:
 		return int16(min(length, capacity.Day)), nil
 	}
@@ -93,7 +99,8 @@ func (r *Reader) readKind(row *table.Row, b *capacity.Booking) error {
 		b.Background = true
 	case strings.EqualFold(text, string(capacity.Interactive)):
 	case text != "":
-		return row.Errorf(kind, "unknown kind %s; %s", words.Quote(text), words.Suggest(text, capacity.Kind("").Choices()))
+		suggestion := words.Suggest(text, capacity.Kind("").Choices())
+		return row.Errorf(kind, "unknown kind %s; %s", words.Quote(text), suggestion)
 	case b.Length > 0:
 		b.Background = b.Length > capacity.LongestInteractive
 	default:
@@ -116,7 +123,8 @@ func (r *Reader) assumeKind(row *table.Row, b *capacity.Booking) error {
 	case row.Text(share) != "":
 		b.Background = total > between*each
 	case total > 0 || !row.Has(cuSeconds):
-		return row.Place.Errorf("nothing tells whether this is interactive or background work; add a kind column, or pass --kind")
+		return row.Place.Errorf(
+			"nothing tells whether this is interactive or background work; add a kind column, or pass --kind")
 	}
 	return nil
 }

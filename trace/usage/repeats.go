@@ -15,7 +15,10 @@ import (
 	"tensile/model/capacity"
 )
 
-var nameFields = []table.Field{item, workspace, itemKind, operation, user, status, capacityID, capacityName, operationID, eventID}
+// nameFields are the columns that say who or what an operation was.
+var nameFields = []table.Field{
+	item, workspace, itemKind, operation, user, status, capacityID, capacityName, operationID, eventID,
+}
 
 // digest identifies the text of some cells, whatever its letter case. It is 0 if all are empty.
 func digest(row *table.Row, fields ...table.Field) (sum uint64) {
@@ -51,7 +54,8 @@ func (r *Reader) enter(row *table.Row, of format, b capacity.Booking, at time.Ti
 		return r.enterEvent(row, b, d)
 	}
 	names := digest(row, nameFields...)
-	d.names, d.rest = uint32(names), uint32(row.Rest)
+	d.names = uint32(names)
+	d.rest = uint32(row.Rest)
 	id := digest(row, operationID)
 	whole := mix(names, uint64(at.UnixMilli()), figures(&b), row.Rest, digest(row, start))
 	if of == metrics {
@@ -76,7 +80,8 @@ func (r *Reader) enter(row *table.Row, of format, b capacity.Booking, at time.Ti
 	began := at
 	if row.Text(start) != "" {
 		var err error
-		if began, err = row.Time(start); err != nil {
+		began, err = row.Time(start)
+		if err != nil {
 			return err
 		}
 	}
@@ -88,7 +93,8 @@ func (r *Reader) enter(row *table.Row, of format, b capacity.Booking, at time.Ti
 			return nil
 		}
 	}
-	isFinished := row.Text(end) != "" && slices.Contains([]string{"success", "failure", "cancelled"}, table.Key(row.Text(status)))
+	finalStatuses := []string{"success", "failure", "cancelled"}
+	isFinished := row.Text(end) != "" && slices.Contains(finalStatuses, table.Key(row.Text(status)))
 	r.operations.list(key, listing{place: row.Place, operation: id, item: what, isGrowing: !isFinished})
 	return nil
 }
@@ -109,7 +115,8 @@ func (r *Reader) enterEvent(row *table.Row, b capacity.Booking, d detail) error 
 // close returns the bookings that count.
 func (r *Reader) close(l *ledger) ([]capacity.Booking, error) {
 	// Going by the first rows makes the first error the same in every run.
-	all := slices.SortedFunc(maps.Values(l.listed), func(a, b []listing) int { return cmp.Compare(a[0].booking, b[0].booking) })
+	byFirstRow := func(a, b []listing) int { return cmp.Compare(a[0].booking, b[0].booking) }
+	all := slices.SortedFunc(maps.Values(l.listed), byFirstRow)
 	for _, entries := range all {
 		if _, hasEvents := r.sliced[entries[0].operation]; hasEvents && entries[0].operation != 0 {
 			for _, e := range entries {

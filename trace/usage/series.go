@@ -24,11 +24,16 @@ func (r *Reader) addPoint(row *table.Row, of format) error {
 		return x
 	}
 	var p Point
-	when, percent := windowStart, 1.0
+	when := windowStart
+	percent := 1.0
 	if of == summary {
-		p.Budget, p.Used, p.Background = read(baseCU, capacity.Timepoint.Seconds()), read(cuMillis, 1e-3), read(backgroundMillis, 1e-3)
+		p.Budget = read(baseCU, capacity.Timepoint.Seconds())
+		p.Used = read(cuMillis, 1e-3)
+		p.Background = read(backgroundMillis, 1e-3)
 	} else {
-		when, percent, p.Budget = timepoint, 100, read(budget, 1)
+		when = timepoint
+		percent = 100
+		p.Budget = read(budget, 1)
 		p.Background = read(backgroundShare, float64(p.Budget))
 		p.Used = p.Background + read(interactiveShare, float64(p.Budget))
 	}
@@ -37,11 +42,13 @@ func (r *Reader) addPoint(row *table.Row, of format) error {
 		r.Throttled = r.Throttled || p.Percent[i] > 100
 	}
 	t, err := timeIn(row, when, of)
-	if err = cmp.Or(err, cmp.Or(errs...)); err != nil {
+	err = cmp.Or(err, cmp.Or(errs...))
+	if err != nil {
 		return err
 	}
 	if len(r.points) == MaxOperations/10 {
-		return row.Place.Errorf("the exports hold more than the limit of %s timepoints; size a shorter time", words.Number(len(r.points)))
+		return row.Place.Errorf("the exports hold more than the limit of %s timepoints; size a shorter time",
+			words.Number(len(r.points)))
 	}
 	p.At = timepointOf(t)
 	p.IsRated = row.Has(percent10m) && row.Has(percent60m) && row.Has(percent24h)
@@ -51,8 +58,10 @@ func (r *Reader) addPoint(row *table.Row, of format) error {
 	}
 	switch earlier, seen := r.points[key]; {
 	case seen && !p.agrees(earlier):
-		return row.Errorf(when, "%s has come before with other figures. If summer time ended then, pass --zone, as in Europe/Berlin; "+
-			"if the times have lost their seconds, save them in full; otherwise keep the later export only", words.Quote(row.Text(when)))
+		return row.Errorf(when, "%s has come before with other figures. "+
+			"If summer time ended then, pass --zone, as in Europe/Berlin; "+
+			"if the times have lost their seconds, save them in full; "+
+			"otherwise keep the later export only", words.Quote(row.Text(when)))
 	case seen:
 		r.Repeats++
 	case row.Table.Hidden:
@@ -80,10 +89,15 @@ func (p Point) CU() int { return int(math.Round(float64(p.Budget / capacity.Budg
 // closeSeries puts the timepoints in order, adds up those of several capacities, and mends the series.
 func (r *Reader) closeSeries() {
 	var series []Point
-	for _, key := range slices.SortedFunc(maps.Keys(r.points), func(a, b pointKey) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.capacity, b.capacity)) }) {
+	byTime := func(a, b pointKey) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.capacity, b.capacity)) }
+	for _, key := range slices.SortedFunc(maps.Keys(r.points), byTime) {
 		p := r.points[key]
 		if n := len(series); n > 0 && series[n-1].At == p.At {
-			series[n-1] = Point{At: p.At, Used: series[n-1].Used + p.Used, Background: series[n-1].Background + p.Background}
+			series[n-1] = Point{
+				At:         p.At,
+				Used:       series[n-1].Used + p.Used,
+				Background: series[n-1].Background + p.Background,
+			}
 		} else {
 			series = append(series, p)
 		}
@@ -110,7 +124,8 @@ func billsPause(series []Point, i int) bool {
 		(i+1 == len(series) || p.Background > towers*series[i+1].Background)
 }
 
-// fillUpTo stands in for a few lost events. A longer gap is a capacity that was idle or paused.
+// fillUpTo fills a short gap in the series, where events were lost, with the lower of its two sides.
+// A longer gap is a capacity that was idle or paused.
 func (r *Reader) fillUpTo(next Point) {
 	const mostLost = 4
 	if len(r.Series) == 0 {
@@ -118,7 +133,11 @@ func (r *Reader) fillUpTo(next Point) {
 	}
 	last := r.Series[len(r.Series)-1]
 	for at := last.At + 1; at < next.At && next.At-last.At <= mostLost+1; at++ {
-		r.Series = append(r.Series, Point{At: at, Used: min(last.Used, next.Used), Background: min(last.Background, next.Background)})
+		r.Series = append(r.Series, Point{
+			At:         at,
+			Used:       min(last.Used, next.Used),
+			Background: min(last.Background, next.Background),
+		})
 		r.Filled++
 	}
 }

@@ -17,7 +17,8 @@ type Total struct {
 
 func (r *Reader) addTotal(row *table.Row, of format) (err error) {
 	b := capacity.Booking{Item: r.item(row)}
-	if b.Amount, err = amount(row, cuSeconds, 1); err != nil {
+	b.Amount, err = amount(row, cuSeconds, 1)
+	if err != nil {
 		return err
 	}
 	if of == fuamDays {

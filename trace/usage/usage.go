@@ -117,7 +117,8 @@ func (r *Reader) Read(in *input.Stream) error {
 			return row.Err
 		}
 		if row.Table != last {
-			last, rows = row.Table, 0
+			last = row.Table
+			rows = 0
 		}
 		rows++
 		of := formatOf(row.Has)
@@ -133,7 +134,8 @@ func (r *Reader) Read(in *input.Stream) error {
 	case err != nil:
 		return err
 	case file.IsSnapshot() && rows == mostListed:
-		return last.Place.Errorf("the Metrics app stops at %s rows, so this table lacks some; filter it, and export it in parts", words.Number(rows))
+		return last.Place.Errorf("the Metrics app stops at %s rows, so this table lacks some; "+
+			"filter it, and export it in parts", words.Number(rows))
 	}
 	r.Files = append(r.Files, file)
 	return nil
@@ -150,7 +152,8 @@ func checkOther(row *table.Row, of format) error {
 func (r *Reader) add(row *table.Row, of format) error {
 	switch of {
 	case chart:
-		return row.Place.Errorf("this is the utilisation chart, which holds only a sample of the timepoints and overstates use; " +
+		return row.Place.Errorf("this is the utilisation chart, " +
+			"which holds only a sample of the timepoints and overstates use; " +
 			"export the tables of a timepoint's detail page")
 	case fuamDays, items:
 		return r.addTotal(row, of)
@@ -163,16 +166,21 @@ func (r *Reader) add(row *table.Row, of format) error {
 
 // wants notes the row's capacity, and reports whether that is being read.
 func (r *Reader) wants(row *table.Row) bool {
-	id, name := cmp.Or(row.Text(capacityID), row.Text(capacityName)), row.Text(capacityName)
+	name := row.Text(capacityName)
+	id := cmp.Or(row.Text(capacityID), name)
 	if id == "" {
 		return true
 	}
-	if id = strings.ToLower(id); len(r.capacities) < MaxItems {
+	id = strings.ToLower(id)
+	if len(r.capacities) < MaxItems {
 		if known, ok := r.capacities[id]; !ok || known == "" && name != "" {
 			r.capacities[strings.Clone(id)] = strings.Clone(name)
 		}
 	}
-	return r.Capacity == "" || r.Capacity == All || strings.EqualFold(r.Capacity, id) || strings.EqualFold(r.Capacity, r.capacities[id])
+	if r.Capacity == "" || r.Capacity == All {
+		return true
+	}
+	return strings.EqualFold(r.Capacity, id) || strings.EqualFold(r.Capacity, r.capacities[id])
 }
 
 func timeIn(row *table.Row, f table.Field, of format) (time.Time, error) {
@@ -191,7 +199,8 @@ func amount(row *table.Row, f table.Field, unit float64) (capacity.CUSeconds, er
 		read = row.Fraction // as FUAM counts, and Power BI shows it
 	}
 	x, err := read(f)
-	if x *= unit; err == nil && (x < 0 || x > maxAmount) {
+	x *= unit
+	if err == nil && (x < 0 || x > maxAmount) {
 		err = row.Errorf(f, "%s is out of range; compute is from 0 to a trillion CU-seconds", words.Quote(row.Text(f)))
 	}
 	return capacity.CUSeconds(x), err
@@ -203,11 +212,14 @@ func (r *Reader) Close() (*Usage, error) {
 	for _, id := range slices.Sorted(maps.Keys(r.capacities)) {
 		names = append(names, cmp.Or(r.capacities[id], id))
 	}
+	isEmpty := len(r.operations.bookings)+len(r.totals.bookings)+len(r.points) == 0
 	switch {
 	case r.Capacity == "" && len(names) > 1:
-		return nil, input.Errorf("the exports hold %d capacities; pass --capacity with one of %s, or with %s", len(names), words.List(names, "and"), All)
-	case len(r.operations.bookings)+len(r.totals.bookings)+len(r.points) == 0 && r.Capacity != "" && len(names) > 0:
-		return nil, input.Errorf("the exports have nothing of the capacity %s; %s", words.Quote(r.Capacity), words.Suggest(r.Capacity, names))
+		return nil, input.Errorf("the exports hold %d capacities; pass --capacity with one of %s, or with %s",
+			len(names), words.List(names, "and"), All)
+	case isEmpty && r.Capacity != "" && len(names) > 0:
+		return nil, input.Errorf("the exports have nothing of the capacity %s; %s",
+			words.Quote(r.Capacity), words.Suggest(r.Capacity, names))
 	}
 	r.IsLocal = r.HasLocalTimes()
 	r.closeSeries()
