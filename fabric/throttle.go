@@ -2,6 +2,7 @@ package fabric
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -9,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/goccy/go-json"
 	"github.com/tidwall/gjson"
 
 	"tensile/internal/input"

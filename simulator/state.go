@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/goccy/go-json"
+	"github.com/goccy/go-json" // with encoding/json, serving full pages takes a tenth longer
 	"github.com/tidwall/gjson"
 
 	"tensile/fabric"

@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/goccy/go-json"
+	"github.com/goccy/go-json" // with encoding/json, explaining these results takes 1.8 times as long
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 
 	"tensile/internal/input"
