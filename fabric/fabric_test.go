@@ -56,7 +56,8 @@ func TestEveryKnownResponseIsClassified(t *testing.T) {
 		for name, value := range r.Headers {
 			header.Set(name, value)
 		}
-		if v := fabric.Classify(r.Status, header, []byte(r.Body)); v.Throttle.String() != r.Class || v.Wait.Seconds() != r.Wait {
+		v := fabric.Classify(r.Status, header, []byte(r.Body))
+		if v.Throttle.String() != r.Class || v.Wait.Seconds() != r.Wait {
 			t.Errorf("%s: got %s and %v, want %s and %vs", r.Name, v.Throttle, v.Wait, r.Class, r.Wait)
 		}
 	}
@@ -69,11 +70,17 @@ func TestWrittenThrottlesAreReadBack(t *testing.T) {
 	now := time.Date(2026, 9, 3, 6, 53, 14, 0, time.UTC)
 	for _, name := range []string{"list-items", "pbi-admin-get-info"} {
 		op := fabric.Builtin().Named(name)
-		for _, want := range []fabric.Verdict{{Throttle: fabric.Quota, Wait: 57 * time.Second}, {Throttle: fabric.Capacity}, {Throttle: fabric.Spark}, {Throttle: fabric.Unexplained}} {
+		for _, want := range []fabric.Verdict{
+			{Throttle: fabric.Quota, Wait: 57 * time.Second},
+			{Throttle: fabric.Capacity},
+			{Throttle: fabric.Spark},
+			{Throttle: fabric.Unexplained},
+		} {
 			w := httptest.NewRecorder()
 			w.Header().Set("Date", now.Format(http.TimeFormat))
 			want.Problem(op, now).Write(w, op, want.Throttle.Status())
-			if want.Code = want.Throttle.Code(); fabric.Classify(w.Code, w.Header(), w.Body.Bytes()) != want {
+			want.Code = want.Throttle.Code()
+			if fabric.Classify(w.Code, w.Header(), w.Body.Bytes()) != want {
 				t.Errorf("%s: %s is not read as %+v", name, w.Body, want)
 			}
 		}
@@ -82,13 +89,16 @@ func TestWrittenThrottlesAreReadBack(t *testing.T) {
 
 func TestLimitsAsPeopleTypeThem(t *testing.T) {
 	for text, want := range map[string]string{
-		"500/min": "500/min", "500/m": "500/min", "500/60s": "500/min", "500 per Minute": "500/min", "10,000/h": "10000/h",
+		"500/min": "500/min", "500/m": "500/min", "500/60s": "500/min",
+		"500 per Minute": "500/min", "10,000/h": "10000/h",
 		"50/h per tenant": "50/h per tenant", "16 at once": "16 at once", "NONE": "none",
-		"8/d per dataset": "8/d per dataset", "5 at once per Workspace": "5 at once per workspace", "9/h a capacity": "9/h per capacity",
-		"-5/min": "", "500": "", "2.5/min": "", "10.000/h": "", "0/min": "", "5/fortnight": "",
+		"8/d per dataset": "8/d per dataset", "5 at once per Workspace": "5 at once per workspace",
+		"9/h a capacity": "9/h per capacity",
+		"-5/min":         "", "500": "", "2.5/min": "", "10.000/h": "", "0/min": "", "5/fortnight": "",
 	} {
 		var limit fabric.Limit
-		if err := limit.UnmarshalText([]byte(text)); (err != nil) != (want == "") || err == nil && limit.String() != want {
+		err := limit.UnmarshalText([]byte(text))
+		if (err != nil) != (want == "") || err == nil && limit.String() != want {
 			t.Errorf("%q is read as %v (%v), want %q", text, limit, err, want)
 		}
 	}

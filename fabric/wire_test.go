@@ -60,7 +60,12 @@ func TestReachIsTheWorstThatARequestMayDo(t *testing.T) {
 		{"POST " + w + "/items", `{type: 'Eventhouse'}`, "", "write compute"},
 		{"POST " + w + "/notebooks/n/updateDefinition", parts("notebook-content.py"), "", "write"},
 		{"POST " + w + "/notebooks/n/updateDefinition", "\ufeff" + parts(".schedules"), "", "write compute"},
-		{"POST " + w + "/items/bulkImportDefinitions", `{"definitionParts": [{"path": "/a.Reflex/.platform"}]}`, "", "write compute"},
+		{
+			"POST " + w + "/items/bulkImportDefinitions",
+			`{"definitionParts": [{"path": "/a.Reflex/.platform"}]}`,
+			"",
+			"write compute",
+		},
 	} {
 		method, target, _ := strings.Cut(c.request, " ")
 		reach := fabric.ReachOf(method, target, []byte(c.body), c.stated)
@@ -94,13 +99,38 @@ func TestASuccessMustBeWhole(t *testing.T) {
 		{"list-items", fabric.ContentType, `{"value": [{"error": {"code": "data"}}]}`, fabric.Flawless},
 		{"execute-graphql-query", fabric.ContentType, `{"data": {}, "errors": [{"message": "m"}]}`, fabric.ErrorInside},
 		{"pbi-execute-queries", fabric.ContentType, `{"results": [{"error": {"code": "c"}}]}`, fabric.ErrorInside},
-		{"pbi-execute-queries", fabric.ContentType, `{"results": [{"tables": [{"error": {"code": "c"}}]}]}`, fabric.ErrorInside},
-		{"pbi-execute-queries", fabric.ContentType, `{"results": [{"tables": [{"rows": [{"error": "data"}]}]}]}`, fabric.Flawless},
-		{"get-operation-state", fabric.ContentType, `{"status": "Failed", "error": {"errorCode": "c"}}`, fabric.Flawless},
+		{
+			"pbi-execute-queries",
+			fabric.ContentType,
+			`{"results": [{"tables": [{"error": {"code": "c"}}]}]}`,
+			fabric.ErrorInside,
+		},
+		{
+			"pbi-execute-queries",
+			fabric.ContentType,
+			`{"results": [{"tables": [{"rows": [{"error": "data"}]}]}]}`,
+			fabric.Flawless,
+		},
+		{
+			"get-operation-state",
+			fabric.ContentType,
+			`{"status": "Failed", "error": {"errorCode": "c"}}`,
+			fabric.Flawless,
+		},
 		{"pbi-get-export-status", fabric.ContentType, `{"status": "Failed", "error": {"code": "c"}}`, fabric.Flawless},
 		{"bulk-create-shortcuts", fabric.ContentType, `{"value": [{"status": "Succeeded"}]}`, fabric.Flawless},
-		{"bulk-create-shortcuts", fabric.ContentType, `{"value": [{"status": "Succeeded"}, {"status": "Failed"}]}`, fabric.RowFailed},
-		{"pbi-admin-set-labels", fabric.ContentType, `{"reports": [{"status": "Succeeded"}], "datasets": [{"status": "NotFound"}]}`, fabric.RowFailed},
+		{
+			"bulk-create-shortcuts",
+			fabric.ContentType,
+			`{"value": [{"status": "Succeeded"}, {"status": "Failed"}]}`,
+			fabric.RowFailed,
+		},
+		{
+			"pbi-admin-set-labels",
+			fabric.ContentType,
+			`{"reports": [{"status": "Succeeded"}], "datasets": [{"status": "NotFound"}]}`,
+			fabric.RowFailed,
+		},
 	} {
 		op := fabric.Builtin().Named(c.op)
 		got := fabric.Judge(op, op, http.StatusOK, http.Header{"Content-Type": {c.contentType}}, []byte(c.body))
@@ -114,15 +144,26 @@ func TestEachListIsContinuedInItsOwnWay(t *testing.T) {
 	for _, c := range []struct{ op, target, body, want string }{
 		{"list-items", "/i?type=a&ContinuationToken=old", "", "/i?type=a&continuationToken=a%2Bb%3D "},
 		{"pbi-admin-list-published-to-web", "/i", "", "/i?continuationToken='a%2Bb%3D' "},
-		{"pbi-admin-list-activity-events", "/i?startDateTime=1&$filter=f&endDateTime=2", "", "/i?$filter=f&continuationToken='a%2Bb%3D' "},
-		{"search-catalog", "/i", `{"search": "x", "continuationToken": "old"}`, `/i {"continuationToken":"a+b%3D","search":"x"}`},
+		{
+			"pbi-admin-list-activity-events",
+			"/i?startDateTime=1&$filter=f&endDateTime=2",
+			"",
+			"/i?$filter=f&continuationToken='a%2Bb%3D' ",
+		},
+		{
+			"search-catalog",
+			"/i",
+			`{"search": "x", "continuationToken": "old"}`,
+			`/i {"continuationToken":"a+b%3D","search":"x"}`,
+		},
 	} {
 		target, body := fabric.Builtin().Named(c.op).NextPage(c.target, []byte(c.body), "a+b%3D")
 		if got := target + " " + string(body); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.op, got, c.want)
 		}
 	}
-	if got, _ := fabric.SkipTo("/g?%24top=100&$expand=users&$SKIP=7", 200, 100); got != "/g?$expand=users&$top=100&$skip=207" {
+	got, _ := fabric.SkipTo("/g?%24top=100&$expand=users&$SKIP=7", 200, 100)
+	if got != "/g?$expand=users&$top=100&$skip=207" {
 		t.Errorf("by $skip: got %s", got)
 	}
 }
@@ -137,36 +178,61 @@ func TestOnlyWhatIsSureToBeNewIsDeleted(t *testing.T) {
 		want       []string
 		more       bool
 	}{
-		{"pbi-create-group", "/v1.0/myorg/groups", 200, `{"id": "` + guid + `"}`, []string{"/v1.0/myorg/groups/" + guid}, false},
+		{
+			"pbi-create-group",
+			"/v1.0/myorg/groups",
+			200,
+			`{"id": "` + guid + `"}`,
+			[]string{"/v1.0/myorg/groups/" + guid},
+			false,
+		},
 		{"create-workspace", "/v1/workspaces", 201, `{"id": "Bearer secret"}`, nil, true},
 		{"create-workspace", "/v1/workspaces", 201, `{"id": "` + guid + `"`, nil, true},
 		{"connect-git", "/v1/workspaces/w/git/connect", 200, ``, []string{"/v1/workspaces/w/git/disconnect"}, false},
 		{
-			"schedule-dataflow-execute", "/v1/workspaces/w/dataflows/i/jobs/execute/schedules", 201, `{"id": "` + guid + `"}`,
+			"schedule-dataflow-execute", "/v1/workspaces/w/dataflows/i/jobs/execute/schedules",
+			201, `{"id": "` + guid + `"}`,
 			[]string{item + "/jobs/execute/schedules/" + guid}, false,
 		},
 		{"create-shortcut", item + "/shortcuts", 200, shortcut, []string{item + "/shortcuts/Files/a%20b/s"}, false},
 		{"create-shortcut", item + "/shortcuts?shortcutConflictPolicy=CreateOrOverwrite", 200, shortcut, nil, true},
-		{"create-shortcut", item + "/shortcuts?shortcutConflictPolicy=CreateOrOverwrite", 201, shortcut, []string{item + "/shortcuts/Files/a%20b/s"}, false},
+		{
+			"create-shortcut",
+			item + "/shortcuts?shortcutConflictPolicy=CreateOrOverwrite",
+			201,
+			shortcut,
+			[]string{item + "/shortcuts/Files/a%20b/s"},
+			false,
+		},
 		{"create-shortcut", item + "/shortcuts", 201, `{"path": "../..", "name": "."}`, nil, true},
 		{"create-shortcut", item + "/shortcuts", 201, `{"path": "%2e%2e", "name": "%2e"}`, nil, true},
 		{
 			"bulk-create-shortcuts", item + "/shortcuts/bulkCreate", 200,
-			`{"value": [{"status": "Failed", "result": {"path": "Files", "name": "old"}}, {"status": "Succeeded", "result": ` + shortcut + `}]}`,
+			`{"value": [{"status": "Failed", "result": {"path": "Files", "name": "old"}}, ` +
+				`{"status": "Succeeded", "result": ` + shortcut + `}]}`,
 			[]string{item + "/shortcuts/Files/a%20b/s"}, false,
 		},
 		{"bulk-create-shortcuts", item + "/shortcuts/bulkCreate", 200, `{}`, nil, true},
 		{
 			"bulk-import-item-definitions", "/v1/workspaces/w/items/bulkImportDefinitions", 200,
-			`{"importItemDefinitionsDetails": [{"itemId": "1", "operationType": "Update"}, {"itemId": "2", "operationType": "Create"},
+			`{"importItemDefinitionsDetails": [{"itemId": "1", "operationType": "Update"},
+				{"itemId": "2", "operationType": "Create"},
 			{"operationStatus": "Failed"}]}`,
 			[]string{"/v1/workspaces/w/items/2"}, false,
 		},
-		{"bulk-import-item-definitions", "/v1/workspaces/w/items/bulkImportDefinitions", 200, `{"importItemDefinitionsDetails": [{"itemId": "1"}]}`, nil, true},
+		{
+			"bulk-import-item-definitions",
+			"/v1/workspaces/w/items/bulkImportDefinitions",
+			200,
+			`{"importItemDefinitionsDetails": [{"itemId": "1"}]}`,
+			nil,
+			true,
+		},
 	} {
 		got := fabric.Builtin().Named(c.op).Made(c.target, c.status, []byte(c.body))
 		if !slices.Equal(got.Paths, c.want) || got.More != c.more {
-			t.Errorf("%s answering %d %s: got %+v, want %v and more=%t", c.target, c.status, c.body, got, c.want, c.more)
+			t.Errorf("%s answering %d %s: got %+v, want %v and more=%t", c.target, c.status,
+				c.body, got, c.want, c.more)
 		}
 	}
 }

@@ -52,9 +52,15 @@ func listen(t *testing.T, options simulator.Options) (*server.Server, *http.Tran
 
 func TestAzuresOwnPipelinePagesCreatesAndWaits(t *testing.T) {
 	var refused refusals
-	options := simulator.Options{Service: service(t, "{limits: {list-items: 2/min}}"), Tenant: tenant.Seed{Workspaces: 1, Items: 450}, Speed: 20, Sink: &refused}
+	options := simulator.Options{
+		Service: service(t, "{limits: {list-items: 2/min}}"),
+		Tenant:  tenant.Seed{Workspaces: 1, Items: 450},
+		Speed:   20,
+		Sink:    &refused,
+	}
 	listener, transport := listen(t, options)
-	pipeline := runtime.NewPipeline("test", "v1", runtime.PipelineOptions{PerRetry: []policy.Policy{runtime.NewBearerTokenPolicy(&fake.TokenCredential{}, []string{fabric.TokenScope}, nil)}},
+	bearer := runtime.NewBearerTokenPolicy(&fake.TokenCredential{}, []string{fabric.TokenScope}, nil)
+	pipeline := runtime.NewPipeline("test", "v1", runtime.PipelineOptions{PerRetry: []policy.Policy{bearer}},
 		&azcore.ClientOptions{Transport: &http.Client{Transport: transport}})
 	items := listener.SecureURL() + "/v1/workspaces/" + tenant.FirstWorkspace + "/items"
 
@@ -80,7 +86,8 @@ func TestAzuresOwnPipelinePagesCreatesAndWaits(t *testing.T) {
 			if last != nil {
 				next = last.ContinuationURI
 			}
-			response, err := runtime.FetcherForNextLink(ctx, pipeline, next, nil, nil) //nolint:bodyclose // reading it closes it
+			//nolint:bodyclose // reading it closes it
+			response, err := runtime.FetcherForNextLink(ctx, pipeline, next, nil, nil)
 			if err == nil {
 				err = runtime.UnmarshalAsJSON(response, &p)
 			}
@@ -91,7 +98,8 @@ func TestAzuresOwnPipelinePagesCreatesAndWaits(t *testing.T) {
 		testkit.Check(t, err)
 		all = append(all, p.Value...)
 	}
-	if len(all) != 451 || all[450].DisplayName != "mine" || accepted.StatusCode != http.StatusAccepted || refused.Load() == 0 {
+	if len(all) != 451 || all[450].DisplayName != "mine" || accepted.StatusCode != http.StatusAccepted ||
+		refused.Load() == 0 {
 		t.Errorf("got %d items after a %d and %d refusals", len(all), accepted.StatusCode, refused.Load())
 	}
 }
@@ -112,14 +120,17 @@ func status(transport *http.Transport, target, token string, at time.Duration) (
 }
 
 func TestManyConnectionsGetExactlyTheLimitInEachWindow(t *testing.T) {
-	listener, transport := listen(t, simulator.Options{Service: service(t, "{limits: {platform: 300/min}}"), Virtual: true})
+	options := simulator.Options{Service: service(t, "{limits: {platform: 300/min}}"), Virtual: true}
+	listener, transport := listen(t, options)
 	for window := range 3 {
 		var accepted atomic.Int32
 		var clients sync.WaitGroup
 		for range 256 {
 			clients.Go(func() {
 				for range 3 {
-					if code, err := status(transport, listener.URL+"/v1/workspaces", "one", time.Duration(window)*time.Minute); err != nil {
+					at := time.Duration(window) * time.Minute
+					code, err := status(transport, listener.URL+"/v1/workspaces", "one", at)
+					if err != nil {
 						t.Error(err)
 					} else if code == http.StatusOK {
 						accepted.Add(1)
@@ -127,7 +138,8 @@ func TestManyConnectionsGetExactlyTheLimitInEachWindow(t *testing.T) {
 				}
 			})
 		}
-		if clients.Wait(); accepted.Load() != 300 {
+		clients.Wait()
+		if accepted.Load() != 300 {
 			t.Errorf("window %d accepted %d calls", window, accepted.Load())
 		}
 	}
@@ -186,7 +198,8 @@ func TestSlowClientsAndHugeBodiesLeaveItAnswering(t *testing.T) {
 	if _, err := io.ReadFull(dial(fmt.Sprintf(post, simulator.MaxBody+1)), answer); string(answer) != "HTTP/1.1 413" {
 		t.Errorf("got %q, %v", answer, err)
 	}
-	if code, err := status(transport, listener.SecureURL()+"/v1/workspaces", "me", 0); code != http.StatusOK || heap() > 64<<20 {
+	code, err := status(transport, listener.SecureURL()+"/v1/workspaces", "me", 0)
+	if code != http.StatusOK || heap() > 64<<20 {
 		t.Errorf("got %d, %v, with %d MiB on the heap", code, err, heap()>>20)
 	}
 }

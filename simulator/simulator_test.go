@@ -25,7 +25,11 @@ func service(t *testing.T, block string) model.Service {
 
 func TestMicrosoftsTimeline(t *testing.T) {
 	began := time.Date(2026, 9, 3, 6, 0, 0, 0, time.UTC)
-	server := httptest.NewServer(simulator.New(simulator.Options{Service: service(t, "{limits: {platform: 300/min}, window: clock}"), Began: began, Virtual: true}))
+	server := httptest.NewServer(simulator.New(simulator.Options{
+		Service: service(t, "{limits: {platform: 300/min}, window: clock}"),
+		Began:   began,
+		Virtual: true,
+	}))
 	defer server.Close()
 	get := func(second int, token, path string, want int) (http.Header, gjson.Result) {
 		t.Helper()
@@ -37,7 +41,8 @@ func TestMicrosoftsTimeline(t *testing.T) {
 		testkit.Check(t, err)
 		defer response.Body.Close()
 		body, err := io.ReadAll(response.Body)
-		if testkit.Check(t, err); response.StatusCode != want {
+		testkit.Check(t, err)
+		if response.StatusCode != want {
 			t.Fatalf("second %d, %s: got %d %s, want %d", second, path, response.StatusCode, body, want)
 		}
 		return response.Header, gjson.ParseBytes(body)
@@ -47,7 +52,8 @@ func TestMicrosoftsTimeline(t *testing.T) {
 	}
 	for second := 2; second < 60; second++ {
 		header, body := get(second, "a", "/v1/workspaces", http.StatusTooManyRequests)
-		if header.Get("Retry-After") != strconv.Itoa(60-second) || header.Get(fabric.HeaderErrorCode) != "RequestBlocked" ||
+		if header.Get("Retry-After") != strconv.Itoa(60-second) ||
+			header.Get(fabric.HeaderErrorCode) != "RequestBlocked" ||
 			body.Get("requestId").Str != header.Get("RequestId") ||
 			body.Get("message").Str != "Request is blocked by the upstream service until: 9/3/2026 6:01:00 AM (UTC)" {
 			t.Fatalf("second %d: got %v %s", second, header, body)

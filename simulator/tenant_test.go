@@ -60,7 +60,8 @@ func (c *client) names(path string) (all []string) {
 	return all
 }
 
-const instant = "{latency: 0s, limits: {platform: none}, operations: {create-item: {takes: 0s}, create-notebook: {takes: 0s}, list-items: {page_size: 2}}}"
+const instant = "{latency: 0s, limits: {platform: none}, " +
+	"operations: {create-item: {takes: 0s}, create-notebook: {takes: 0s}, list-items: {page_size: 2}}}"
 
 func TestWorkspacesFoldersAndItemsKeepState(t *testing.T) {
 	c := newClient(t, instant, tenant.Seed{Workspaces: 1, Items: 3})
@@ -70,7 +71,8 @@ func TestWorkspacesFoldersAndItemsKeepState(t *testing.T) {
 	c.want("404 WorkspaceNotFound", "GET /v1/workspaces/11111111-1111-4111-8111-111111111111/items")
 
 	folder := c.want("201", "POST "+at+`/folders {"displayName": "f"}`).Get("id").Str
-	definition := `{"definition": {"parts": [{"payload": "` + strings.Repeat(`}\"`, 1e5) + `"}]}, "displayName": "mine", "folderId": "` + folder + `"}`
+	definition := `{"definition": {"parts": [{"payload": "` + strings.Repeat(`}\"`, 1e5) +
+		`"}]}, "displayName": "mine", "folderId": "` + folder + `"}`
 	item := c.want("201", "POST "+at+"/notebooks "+definition).Get("id").Str
 	c.want("409 ItemDisplayNameAlreadyInUse", "POST "+at+`/items {"displayName": "MINE", "type": "Notebook"}`)
 	c.want("201", "POST "+at+`/items {"displayName": "mine", "type": "Report"}`)
@@ -78,10 +80,14 @@ func TestWorkspacesFoldersAndItemsKeepState(t *testing.T) {
 	c.want("409 ItemDisplayNameAlreadyInUse", "PATCH "+at+"/items/"+item+` {"displayName": "Notebook_1"}`)
 	c.want("200", "PATCH "+at+"/items/"+item+` {"displayName": "renamed"}`)
 	c.want("200", "DELETE "+at+"/items/"+c.want("200", "GET "+at+"/lakehouses").Get("value.0.id").Str)
-	if got, want := c.names(at+"/items"), []string{"Notebook_1", "Report_3", "renamed", "mine"}; !slices.Equal(got, want) {
+	got := c.names(at + "/items")
+	want := []string{"Notebook_1", "Report_3", "renamed", "mine"}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	if got, want := c.names(at+"/items?type=Notebook"), []string{"Notebook_1", "renamed"}; !slices.Equal(got, want) {
+	got = c.names(at + "/items?type=Notebook")
+	want = []string{"Notebook_1", "renamed"}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 
@@ -120,7 +126,8 @@ func TestFailedCreationMakesNothing(t *testing.T) {
 		items := "/v1/workspaces/" + tenant.FirstWorkspace + "/items"
 		operation := c.send(http.MethodPost, items, `{"displayName": "n", "type": "Notebook"}`).Header().Get("Location")
 		time.Sleep(time.Hour)
-		if state := c.want("200", "GET "+operation); state.Get("status").Str != "Failed" || state.Get("error.errorCode").Str == "" {
+		state := c.want("200", "GET "+operation)
+		if state.Get("status").Str != "Failed" || state.Get("error.errorCode").Str == "" {
 			t.Errorf("got %s", state.Raw)
 		}
 		c.want("400 OperationHasNoResult", "GET "+operation+"/result")
@@ -150,19 +157,26 @@ func TestHugeTenantTakesNoMemory(t *testing.T) {
 	if last.Get("name").Str != "Workspace_1000000000" {
 		t.Fatalf("got %s", last.Raw)
 	}
-	c.want("409 ItemDisplayNameAlreadyInUse", "POST /v1/workspaces/"+last.Get("id").Str+`/notebooks {"displayName": "Notebook_999999996"}`)
+	c.want("409 ItemDisplayNameAlreadyInUse",
+		"POST /v1/workspaces/"+last.Get("id").Str+`/notebooks {"displayName": "Notebook_999999996"}`)
 }
 
 func TestJobsAndScansRunTheirCourse(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := newClient(t, "{latency: 0s}", tenant.Seed{Workspaces: 3})
 		const scanner = "/v1.0/myorg/admin/workspaces/"
-		job := c.send(http.MethodPost, "/v1/workspaces/w/items/i/jobs/instances?jobType=RunNotebook", "").Header().Get("Location")
-		scan := c.want("202", "POST "+scanner+`getInfo {"workspaces": `+c.want("200", "GET "+scanner+"modified").Get("#.id").Raw+"}").Get("id").Str
+		const jobs = "/v1/workspaces/w/items/i/jobs/instances?jobType=RunNotebook"
+		job := c.send(http.MethodPost, jobs, "").Header().Get("Location")
+		modified := c.want("200", "GET "+scanner+"modified").Get("#.id").Raw
+		scan := c.want("202", "POST "+scanner+`getInfo {"workspaces": `+modified+"}").Get("id").Str
 		c.want("400", "GET "+scanner+"scanResult/"+scan)
 		before := c.want("200", "GET "+job).Get("status").Str
 		time.Sleep(time.Minute)
-		got := []string{before, c.want("200", "GET "+job).Get("status").Str, c.want("200", "GET "+scanner+"scanResult/"+scan).Get("workspaces.2.name").Str}
+		got := []string{
+			before,
+			c.want("200", "GET "+job).Get("status").Str,
+			c.want("200", "GET "+scanner+"scanResult/"+scan).Get("workspaces.2.name").Str,
+		}
 		if want := []string{"InProgress", "Completed", "Workspace_3"}; !slices.Equal(got, want) {
 			t.Errorf("got %v, want %v", got, want)
 		}
@@ -182,7 +196,9 @@ func TestEveryOperationIsRoutedMeteredAndAnsweredAsDocumented(t *testing.T) {
 			bare, query := fabric.SplitTarget(path)
 			path = append(query, name+"=1").On(bare)
 		}
-		if first, second := c.send(op.Method, path, "{}").Code, c.send(op.Method, path, "{}").Code; !slices.Contains(op.Statuses, first) || second != http.StatusTooManyRequests {
+		first := c.send(op.Method, path, "{}").Code
+		second := c.send(op.Method, path, "{}").Code
+		if !slices.Contains(op.Statuses, first) || second != http.StatusTooManyRequests {
 			t.Errorf("%s: got %d and then %d, want one of %v and then 429", op.Name, first, second, op.Statuses)
 		}
 	}
@@ -206,7 +222,8 @@ func TestExpiredTokenIsRefused(t *testing.T) {
 
 func TestSpeedShortensWindowsAndStatesRealSeconds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := &client{t, simulator.New(simulator.Options{Service: service(t, "{latency: 0s, limits: {platform: 1/min}}"), Speed: 10}), "me"}
+		options := simulator.Options{Service: service(t, "{latency: 0s, limits: {platform: 1/min}}"), Speed: 10}
+		c := &client{t, simulator.New(options), "me"}
 		c.want("200", "GET /v1/workspaces")
 		if wait := c.send(http.MethodGet, "/v1/workspaces", "").Header().Get("Retry-After"); wait != "6" {
 			t.Errorf("got Retry-After %s, want 6", wait)

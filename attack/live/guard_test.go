@@ -22,7 +22,8 @@ import (
 // guarded lists each operation with each permission that the catalog's own columns ask for it.
 func guarded() (ops []*fabric.Operation, needs []Permission) {
 	for _, op := range fabric.Builtin().Operations() {
-		for i, isNeeded := range []bool{op.Effect == fabric.Write, op.Effect == fabric.Compute || op.Later == fabric.SurelyLater, op.Admin()} {
+		computes := op.Effect == fabric.Compute || op.Later == fabric.SurelyLater
+		for i, isNeeded := range []bool{op.Effect == fabric.Write, computes, op.Admin()} {
 			if isNeeded {
 				ops, needs = append(ops, op), append(needs, []Permission{Write, Compute, Admin}[i])
 			}
@@ -48,7 +49,9 @@ func spell(t *rapid.T, segment string) string {
 			text.WriteByte(c)
 		}
 	}
-	before := rapid.SampledFrom([]string{"/", "/", "/", "/", "//", "/./", "/x/../", "/%2e/", "/x/%2E%2e/", "/x/..%2F", "/x/..;/", "%2f", `\`, "%5C"})
+	before := rapid.SampledFrom([]string{
+		"/", "/", "/", "/", "//", "/./", "/x/../", "/%2e/", "/x/%2E%2e/", "/x/..%2F", "/x/..;/", "%2f", `\`, "%5C",
+	})
 	after := rapid.SampledFrom([]string{"", "", "", "", "", ";v=1", ".", "%20", "%09"})
 	return before.Draw(t, "before") + text.String() + after.Draw(t, "after")
 }
@@ -72,26 +75,31 @@ func TestNoSpellingOfAPathPassesAGuard(t *testing.T) {
 			// Any run of segments may come from a parameter: one that the plan gives, or a response.
 			from := rapid.IntRange(0, len(segments)-1).Draw(t, "from")
 			to := rapid.IntRange(from, len(segments)).Draw(t, "to")
-			call, value, with := strings.Join(segments, ""), "", ""
+			call := strings.Join(segments, "")
+			var value, with string
 			if to > from {
 				call = strings.Join(segments[:from], "") + "/{p}" + strings.Join(segments[to:], "")
 				value = strings.TrimPrefix(strings.Join(segments[from:to], ""), "/")
-				with = ", with: {p: " + rapid.SampledFrom([]string{strconv.Quote(value), "$earlier.value"}).Draw(t, "source") + "}"
+				source := rapid.SampledFrom([]string{strconv.Quote(value), "$earlier.value"}).Draw(t, "source")
+				with = ", with: {p: " + source + "}"
 			}
 			effect := rapid.SampledFrom([]string{"", ", effect: read", ", effect: write"}).Draw(t, "effect")
-			steps := fmt.Sprintf("{call: GET /first, as: earlier}, {call: %q%s%s}", ops[i].Method+" /"+call, with, effect)
+			call = ops[i].Method + " /" + call
+			steps := fmt.Sprintf("{call: GET /first, as: earlier}, {call: %q%s%s}", call, with, effect)
 			if needs[i] != Compute {
 				steps = strings.TrimSuffix(steps, "}") + ", cu_seconds: 1}"
 			}
 
 			s.rules, s.requests = nil, nil
 			s.on("/first", always, reply(http.StatusOK, fmt.Sprintf(`{"value": %q}`, value)))
-			bounds := allowing(slices.DeleteFunc([]Permission{Write, Compute, Admin}, func(p Permission) bool { return p == needs[i] })...)
+			isWithheld := func(p Permission) bool { return p == needs[i] }
+			bounds := allowing(slices.DeleteFunc([]Permission{Write, Compute, Admin}, isWithheld)...)
 			outlook := foresee(t, steps)
 			if !strings.Contains(with, "$earlier") && outlook.Check(&bounds) == nil {
 				t.Fatalf("%s passes the check before the run without --allow %s", steps, needs[i])
 			}
-			if _, isRefused := errors.AsType[*input.Error](s.play(&Guard{Bounds: bounds}, steps)); !isRefused || len(s.requests) > 1 {
+			_, isRefused := errors.AsType[*input.Error](s.play(&Guard{Bounds: bounds}, steps))
+			if !isRefused || len(s.requests) > 1 {
 				t.Fatalf("%s sends %q without --allow %s", steps, s.requests, needs[i])
 			}
 		}
@@ -113,10 +121,15 @@ func TestRefusalNamesTheWayOn(t *testing.T) {
 		{job + ", effect: write", allowing(Write), ""},
 		{"call: create-item-schedule, effect: write", allowing(Write), "create-item-schedule uses compute"},
 		{"call: create-item, body: {type: Eventhouse}", allowing(Write), "may use compute"},
-		{"call: 'GET /v1/{area}/workspaces', with: {area: admin}", allowing(Write), "admin-list-workspaces acts as a tenant administrator"},
+		{
+			"call: 'GET /v1/{area}/workspaces', with: {area: admin}",
+			allowing(Write),
+			"admin-list-workspaces acts as a tenant administrator",
+		},
 	} {
 		outlook := foresee(t, "{"+c.step+"}")
-		if err := outlook.Check(&c.bounds); (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+		err := outlook.Check(&c.bounds)
+		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s with %v: got %v, want %q", c.step, c.bounds.Allow, err, c.want)
 		}
 	}
@@ -143,7 +156,8 @@ func TestRunStopsWhileItsTokenCanStillCleanUp(t *testing.T) {
 func TestTargetAddsNoPartOfTheAPIsPath(t *testing.T) {
 	for name, want := range map[string]string{
 		"https://h/v1/": "https://h", "https://h/gateway/fabric": "https://h/gateway/fabric",
-		"https://h/v1/admin": "", "https://h/v1.0/myorg": "", "https://h/a/..": "", "https://h/%76%31/x": "", "https://h/V1/workspaces/w": "",
+		"https://h/v1/admin": "", "https://h/v1.0/myorg": "", "https://h/a/..": "",
+		"https://h/%76%31/x": "", "https://h/V1/workspaces/w": "",
 	} {
 		if got, _ := (Destination{Name: name}).Target(); got.URL != want {
 			t.Errorf("%s: got %q, want %q", name, got.URL, want)

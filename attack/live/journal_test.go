@@ -24,9 +24,11 @@ const (
 	newWorkspace = "{call: create-workspace, as: workspace, body: {displayName: 'w-${run}'}}"
 	newFolder    = "{call: create-folder, with: {workspaceId: $w}, as: folder, body: {displayName: f}}"
 	newItem      = "{call: create-item, with: {workspaceId: $w}, as: item, body: {displayName: i, type: Notebook}}"
-	itemInFolder = "{call: create-item, with: {workspaceId: $w}, body: {displayName: i, type: Notebook, folderId: $folder.id}}"
-	unfollowed   = "{call: create-item, with: {workspaceId: $w}, follow: false, body: {displayName: 'i-${run}', type: Notebook}}"
-	bulkImport   = "{call: bulk-import-item-definitions, with: {workspaceId: $w}, body: {}}"
+	itemInFolder = "{call: create-item, with: {workspaceId: $w}, " +
+		"body: {displayName: i, type: Notebook, folderId: $folder.id}}"
+	unfollowed = "{call: create-item, with: {workspaceId: $w}, follow: false, " +
+		"body: {displayName: 'i-${run}', type: Notebook}}"
+	bulkImport = "{call: bulk-import-item-definitions, with: {workspaceId: $w}, body: {}}"
 )
 
 func TestEveryCreationIsDeletedOrAnnouncedAsLasting(t *testing.T) {
@@ -37,8 +39,10 @@ func TestEveryCreationIsDeletedOrAnnouncedAsLasting(t *testing.T) {
 		}
 		t.Run(op.Name, func(t *testing.T) {
 			s := newStage(t)
-			target := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(strings.Replace(op.Path, "/v1/workspaces/{workspaceId}", workspace, 1), guid)
-			step := fmt.Sprintf("{call: '%s %s', cu_seconds: 1, body: {displayName: x, name: x, type: Notebook}}", op.Method, target)
+			target := strings.Replace(op.Path, "/v1/workspaces/{workspaceId}", workspace, 1)
+			target = regexp.MustCompile(`\{\w+\}`).ReplaceAllString(target, guid)
+			const body = "{displayName: x, name: x, type: Notebook}"
+			step := fmt.Sprintf("{call: '%s %s', cu_seconds: 1, body: %s}", op.Method, target, body)
 			outlook := foresee(t, step)
 			s.run(step)
 			if slices.Contains(outlook.Lasting, op.Name) {
@@ -55,7 +59,8 @@ func TestEveryCreationIsDeletedOrAnnouncedAsLasting(t *testing.T) {
 			s.holds()
 			method, sent, _ := strings.Cut(s.requests[0], " ")
 			by := op.Creates.DeletedBy
-			if fabric.Builtin().Route(method, sent) != by || !strings.HasPrefix(sent, path) || !strings.Contains(sent, by.Selector()) {
+			if fabric.Builtin().Route(method, sent) != by || !strings.HasPrefix(sent, path) ||
+				!strings.Contains(sent, by.Selector()) {
 				t.Errorf("cleanup sent %s, want %s at %s", s.requests[0], by.Name, path)
 			}
 			if by.Recycles != strings.Contains(sent, "hardDelete=true") {
@@ -150,8 +155,12 @@ func TestOnlyFabricsNotFoundToTheMakerMeansGone(t *testing.T) {
 		answer    http.HandlerFunc
 		want      []string
 	}{
-		"to the maker":      {"maker", notFound, nil},
-		"to another":        {"other", notFound, []string{"created 404 Not Found WorkspaceNotFound, but not to the principal"}},
+		"to the maker": {"maker", notFound, nil},
+		"to another": {
+			"other",
+			notFound,
+			[]string{"created 404 Not Found WorkspaceNotFound, but not to the principal"},
+		},
 		"from a proxy":      {"maker", reply(http.StatusNotFound, "<html>Not Found</html>"), []string{"created 404"}},
 		"with no body":      {"maker", reply(http.StatusNotFound, ""), []string{"created 404"}},
 		"a redirect":        {"maker", reply(http.StatusFound, "", "Location", "/login"), []string{"created 302"}},
@@ -196,7 +205,8 @@ func TestCreationWhoseAnswerIsLostIsFoundByTheRunInItsName(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newStage(t)
 			s.on("POST", always, s.carriedOut(answer))
-			s.run("{call: create-item, with: {workspaceId: $w}, times: 2, body: {displayName: '${n}-${run}', type: Notebook}}")
+			s.run("{call: create-item, with: {workspaceId: $w}, times: 2, " +
+				"body: {displayName: '${n}-${run}', type: Notebook}}")
 			s.leaves("sent", "sent")
 			s.clean()
 			s.leaves()
@@ -262,9 +272,19 @@ func TestCleanupSaysWhatItWaitsFor(t *testing.T) {
 		answer         http.HandlerFunc
 		want           Wait
 	}{
-		"a refusal":    {newWorkspace, "DELETE", reply(http.StatusTooManyRequests, "", "Retry-After", "3600"), Wait{For: time.Hour, Refused: "delete-workspace"}},
-		"an operation": {unfollowed, "GET /v1/operations", reply(http.StatusOK, `{"status": "Running"}`), Wait{For: time.Minute, Running: 1}},
-		"no answer":    {newWorkspace, "POST", drop, Wait{Unanswered: 1}},
+		"a refusal": {
+			newWorkspace,
+			"DELETE",
+			reply(http.StatusTooManyRequests, "", "Retry-After", "3600"),
+			Wait{For: time.Hour, Refused: "delete-workspace"},
+		},
+		"an operation": {
+			unfollowed,
+			"GET /v1/operations",
+			reply(http.StatusOK, `{"status": "Running"}`),
+			Wait{For: time.Minute, Running: 1},
+		},
+		"no answer": {newWorkspace, "POST", drop, Wait{Unanswered: 1}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStage(t)
@@ -277,7 +297,8 @@ func TestCleanupSaysWhatItWaitsFor(t *testing.T) {
 				got = w
 				giveUp()
 			})
-			if got.For = min(got.For, c.want.For); got != c.want || !errors.Is(err, context.Canceled) || len(s.journal.Left()) != 1 {
+			got.For = min(got.For, c.want.For)
+			if got != c.want || !errors.Is(err, context.Canceled) || len(s.journal.Left()) != 1 {
 				t.Errorf("it told of %+v and ended with %v, want %+v", got, err, c.want)
 			}
 		})
@@ -291,15 +312,28 @@ func TestOperationsAreFollowedToWhatTheyMade(t *testing.T) {
 		answer         http.HandlerFunc
 		want           []string
 	}{
-		"a forgotten operation": {unfollowed, "GET /v1/operations", problem(http.StatusNotFound, "EntityNotFound"), nil},
+		"a forgotten operation": {
+			unfollowed,
+			"GET /v1/operations",
+			problem(http.StatusNotFound, "EntityNotFound"),
+			nil,
+		},
 		"a result that is gone": {unfollowed, "/result", problem(http.StatusBadRequest, "OperationHasNoResult"), nil},
-		"a denied poll":         {unfollowed, "GET /v1/operations", problem(http.StatusForbidden, "No"), []string{"pending 403"}},
+		"a denied poll": {
+			unfollowed,
+			"GET /v1/operations",
+			problem(http.StatusForbidden, "No"),
+			[]string{"pending 403"},
+		},
 		"a failure":             {newItem, "GET /v1/operations", failed, nil},
 		"a failure of many":     {bulkImport, "GET /v1/operations", failed, []string{"sent"}},
 		"a result with no rows": {bulkImport, "/result", reply(http.StatusOK, "{}"), []string{"kept"}},
 		"one row made and one failed": {
 			strings.Replace(bulkImport, "body:", "follow: false, body:", 1), "/result",
-			reply(http.StatusOK, `{"importItemDefinitionsDetails": [{"itemId": "1", "operationType": "Create"}, {"operationStatus": "Failed"}]}`), nil,
+			reply(http.StatusOK,
+				`{"importItemDefinitionsDetails": [{"itemId": "1", "operationType": "Create"}, `+
+					`{"operationStatus": "Failed"}]}`),
+			nil,
 		},
 		"two rows made and one failed": {
 			strings.Replace(bulkImport, "body:", "follow: false, body:", 1), "/result",
@@ -408,7 +442,8 @@ func TestDamagedLineIsNeverTakenForNothing(t *testing.T) {
 
 func TestOverwritingShortcutsAreListedOnceAndNotDeleted(t *testing.T) {
 	s := newStage(t)
-	s.run("{call: create-shortcut, times: 2, with: {workspaceId: $w, itemId: i, shortcutConflictPolicy: OverwriteOnly}}")
+	s.run("{call: create-shortcut, times: 2, " +
+		"with: {workspaceId: $w, itemId: i, shortcutConflictPolicy: OverwriteOnly}}")
 	s.leaves("kept")
 	if s.journal.HasChores() {
 		t.Error("cleanup has something to send")
@@ -434,7 +469,8 @@ type disk struct {
 }
 
 func (d *disk) Write(p []byte) (int, error) {
-	if d.writes--; d.writes == -1 {
+	d.writes--
+	if d.writes == -1 {
 		n, _ := d.WriteCloser.Write(p[:len(p)/2])
 		return n, syscall.ENOSPC
 	}
@@ -449,7 +485,8 @@ func TestFullDiskStopsTheRunButNotItsCleanup(t *testing.T) {
 			file, err := open()
 			return &disk{file, writes}, err
 		}
-		err := s.play(&Guard{Bounds: allowing(Write)}, "{call: create-workspace, times: 9, body: {displayName: 'w${n}'}}")
+		err := s.play(&Guard{Bounds: allowing(Write)},
+			"{call: create-workspace, times: 9, body: {displayName: 'w${n}'}}")
 		if want := (writes + 1) / 2; !errors.Is(err, syscall.ENOSPC) || len(s.requests) != want {
 			t.Errorf("after %d writes: sent %d requests and ended with %v, want %d", writes, len(s.requests), err, want)
 		}
@@ -482,7 +519,8 @@ func TestJournalOfFormat1IsCleared(t *testing.T) {
 	s := newStage(t)
 	s.on("/result", always, reply(http.StatusOK, `{"id": "`+guid+`"}`))
 	testkit.Check(t, s.write(`{"target":"http://x","sign_in":false}`,
-		`{"n":0,"state":"created","identity":"default","operation":"create-spark-capacity-custom-pool","path":"/v1/capacities/c/spark/pools/p"}`,
+		`{"n":0,"state":"created","identity":"default","operation":"create-spark-capacity-custom-pool",`+
+			`"path":"/v1/capacities/c/spark/pools/p"}`,
 		`{"n":2,"state":"finished","identity":"default","operation":"mine","path":"`+workspace+`/items","task":"a"}`,
 		`{"n":3,"state":"finished","identity":"default","operation":"post /v1/things","path":"/v1/things","task":"b"}`,
 		`{"n":4,"state":"crea`))
@@ -521,14 +559,16 @@ func TestJournalFromElsewhereCanOnlyDelete(t *testing.T) {
 	}
 	crowd := []string{head}
 	for n := range plans.MaxProcesses + 1 {
-		crowd = append(crowd, fmt.Sprintf(`{"n":%d,"state":"created","identity":"i%[1]d","path":"/v1/workspaces/%[1]d"}`, n))
+		crowd = append(crowd,
+			fmt.Sprintf(`{"n":%d,"state":"created","identity":"i%[1]d","path":"/v1/workspaces/%[1]d"}`, n))
 	}
 	testkit.Check(t, s.write(crowd...))
 	if err := s.cleanUntil(t.Context()); err == nil || len(s.requests) > 0 {
 		t.Errorf("for more identities than a run can have, it sent %d requests and ended with %v", len(s.requests), err)
 	}
 	for _, lines := range [][]string{{`{"n":0,"state":"created"}`}, {head, `{"n":-1,"state":"created"}`}} {
-		if err := s.write(lines...); err == nil || !strings.Contains(err.Error(), fmt.Sprint("created.jsonl:", len(lines))) {
+		err := s.write(lines...)
+		if err == nil || !strings.Contains(err.Error(), fmt.Sprint("created.jsonl:", len(lines))) {
 			t.Errorf("%q: got %v", lines, err)
 		}
 	}

@@ -128,7 +128,8 @@ func (s *stage) target() attack.Target {
 // compile reads a flow of steps, in which $w is the seeded workspace.
 func compile(t testkit.Failer, steps string) *plans.Program {
 	t.Helper()
-	text := fmt.Sprintf("vars: {w: %s}\nflows: [{client: {attempts: 1, poll: 1ms}, steps: [%s]}]", tenant.FirstWorkspace, steps)
+	text := fmt.Sprintf("vars: {w: %s}\nflows: [{client: {attempts: 1, poll: 1ms}, steps: [%s]}]",
+		tenant.FirstWorkspace, steps)
 	plan, err := plans.Source{File: "plan.yaml", Text: []byte(text)}.Parse(plans.Options{})
 	testkit.Check(t, err)
 	program, err := plan.Compile()
@@ -200,7 +201,8 @@ func (s *stage) leaves(want ...string) {
 		got = append(got, strings.TrimSpace(string(e.State)+" "+e.Trouble))
 	}
 	if !slices.EqualFunc(got, want, strings.HasPrefix) || s.journal.left != len(got) {
-		s.Fatalf("the journal has %q and counts %d, want %q; the latest requests were %q", got, s.journal.left, want, s.requests)
+		s.Fatalf("the journal has %q and counts %d, want %q; the latest requests were %q", got,
+			s.journal.left, want, s.requests)
 	}
 }
 
@@ -208,7 +210,8 @@ func (s *stage) leaves(want ...string) {
 func (s *stage) holds(want ...string) {
 	s.Helper()
 	var got []string
-	for _, path := range []string{"/v1/workspaces", workspace + "/folders", workspace + "/items", workspace + "/recoverableItems"} {
+	lists := []string{"/v1/workspaces", workspace + "/folders", workspace + "/items", workspace + "/recoverableItems"}
+	for _, path := range lists {
 		request, response := httptest.NewRequest(http.MethodGet, path, nil), httptest.NewRecorder()
 		request.Header.Set("Authorization", "Bearer inspector")
 		s.simulator.ServeHTTP(response, request)
@@ -222,5 +225,6 @@ func (s *stage) holds(want ...string) {
 }
 
 func (s *stage) sent(text string) int {
-	return len(slices.DeleteFunc(slices.Clone(s.requests), func(line string) bool { return !strings.Contains(line, text) }))
+	isOther := func(line string) bool { return !strings.Contains(line, text) }
+	return len(slices.DeleteFunc(slices.Clone(s.requests), isOther))
 }

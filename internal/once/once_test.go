@@ -18,9 +18,13 @@ func count(overlap table.Overlap, tables ...string) string {
 	var marks []once.Mark
 	for i, text := range tables {
 		text, hidden := strings.CutPrefix(text, "_")
-		part := once.Part{Table: &table.Table{Place: input.Place{File: fmt.Sprint(i)}, Hidden: hidden, Resolution: time.Second}, From: len(marks)}
+		part := once.Part{
+			Table: &table.Table{Place: input.Place{File: fmt.Sprint(i)}, Hidden: hidden, Resolution: time.Second},
+			From:  len(marks),
+		}
 		for row := range strings.FieldsSeq(text) {
-			marks = append(marks, once.Mark{At: int64(row[0]-'0') * int64(time.Second), Figures: uint64(row[1]), Rest: uint32(len(row))})
+			marks = append(marks,
+				once.Mark{At: int64(row[0]-'0') * int64(time.Second), Figures: uint64(row[1]), Rest: uint32(len(row))})
 		}
 		part.To = len(marks)
 		parts = append(parts, part)

@@ -79,21 +79,35 @@ func times(t *testing.T, cells ...string) string {
 func TestEverySpellingOfATimeGivesItsInstant(t *testing.T) {
 	for want, spellings := range map[string][]string{
 		"2026-03-13 21:05:07": {
-			"2026-03-13 21:05:07", "2026-03-13T21:05:07", "2026/3/13 21:05:07", "2026-03-13 21:05:07.0000000", "20260313T210507",
-			"3/13/2026 9:05:07 PM", "3/13/2026, 9:05:07.000 PM", "3/13/26 9:05:07\u202fpm", "13/03/2026 9:05:07 p. m.", "13/3/2026 9:05:07 p.m.",
-			"13.03.2026 21:05:07", "13. 3. 2026 21:05:07", "13.3.2026 21.05.07", "13.3.2026 klo 21.05.07", "13-03-2026 21:05:07",
+			"2026-03-13 21:05:07", "2026-03-13T21:05:07", "2026/3/13 21:05:07",
+			"2026-03-13 21:05:07.0000000", "20260313T210507",
+			"3/13/2026 9:05:07 PM", "3/13/2026, 9:05:07.000 PM", "3/13/26 9:05:07\u202fpm",
+			"13/03/2026 9:05:07 p. m.", "13/3/2026 9:05:07 p.m.",
+			"13.03.2026 21:05:07", "13. 3. 2026 21:05:07", "13.3.2026 21.05.07",
+			"13.3.2026 klo 21.05.07", "13-03-2026 21:05:07",
 			"13.3.2026 г. 21:05:07", "13.3.2026. 21:05:07", "2026. 03. 13. 21:05:07", "2026-03-13 21 h 05 min 07 s",
-			"13/3/2026 9:05:07 μμ", "13/3/2026 9:05:07 μ.μ.", "13\u200f/3\u200f/2026 9:05:07 م", "2026-03-13 오후 9:05:07", "2026. 3. 13. 오후 9:05:07",
+			"13/3/2026 9:05:07 μμ", "13/3/2026 9:05:07 μ.μ.", "13\u200f/3\u200f/2026 9:05:07 م",
+			"2026-03-13 오후 9:05:07", "2026. 3. 13. 오후 9:05:07",
 			"2026/3/13 下午 09:05:07", "2026年3月13日 午後9:05:07",
-			"Friday, March 13, 2026 9:05:07 PM", "Freitag, 13. März 2026 21:05:07", "vendredi 13 mars 2026 21:05:07", "13-Mar-26 21:05:07",
-			"sexta-feira, 13 de março de 2026 21:05:07", "Mar 13 2026  9:05:07:000PM", "Fri Mar 13 21:05:07 2026", "46094.878553240741",
+			"Friday, March 13, 2026 9:05:07 PM", "Freitag, 13. März 2026 21:05:07",
+			"vendredi 13 mars 2026 21:05:07", "13-Mar-26 21:05:07",
+			"sexta-feira, 13 de março de 2026 21:05:07", "Mar 13 2026  9:05:07:000PM",
+			"Fri Mar 13 21:05:07 2026", "46094.878553240741",
 		},
-		"2026-03-13 00:05:07": {"3/13/2026 12:05:07 AM", "13/3/2026 12:05:07 πμ", "2026/3/13 上午 12:05:07", "2026-03-13 오전 12:05:07"},
+		"2026-03-13 00:05:07": {
+			"3/13/2026 12:05:07 AM",
+			"13/3/2026 12:05:07 πμ",
+			"2026/3/13 上午 12:05:07",
+			"2026-03-13 오전 12:05:07",
+		},
 		"2026-03-13 12:05:07": {"3/13/2026 12:05:07 PM", "2026/03/13 午後0:05:07"},
 		"2026-03-13 21:05:07.123Z": {
-			"2026-03-13T21:05:07.123Z", "2026-03-13 23:05:07.123 +02:00", "2026-03-13 23:05:07.123+02", "2026-03-13 16:05:07.123 -05:00",
-			"2026-03-13 16:05:07.123-05", "2026-03-13T21:05:07.123+0000", "2026-03-14 02:35:07,123 +0530", "2026-03-13 21:05:07.123 UTC",
-			"3/13/2026 4:05:07.123 PM -05:00", "2026-03-13 22:05:07.123 +0100 CET", "2026-03-13T22:05:07.123+01:00[Europe/Berlin]",
+			"2026-03-13T21:05:07.123Z", "2026-03-13 23:05:07.123 +02:00",
+			"2026-03-13 23:05:07.123+02", "2026-03-13 16:05:07.123 -05:00",
+			"2026-03-13 16:05:07.123-05", "2026-03-13T21:05:07.123+0000",
+			"2026-03-14 02:35:07,123 +0530", "2026-03-13 21:05:07.123 UTC",
+			"3/13/2026 4:05:07.123 PM -05:00", "2026-03-13 22:05:07.123 +0100 CET",
+			"2026-03-13T22:05:07.123+01:00[Europe/Berlin]",
 			"Fri, 13 Mar 2026 21:05:07.123 GMT", "13/Mar/2026:22:05:07.123 +0100", "2026-03-13 22:05:07.123 GMT+1",
 			"1773435907.123", "1773435907123", "1773435907123000000", "/Date(1773435907123)/",
 		},
@@ -106,9 +120,12 @@ func TestEverySpellingOfATimeGivesItsInstant(t *testing.T) {
 
 func TestATimeWithTextLeftOverIsRefused(t *testing.T) {
 	for _, text := range []string{
-		"2026-03-13 21:05:07 MEZ", "2026-03-13 21:05:07 MSK", "2026-03-13 9:05:07 ÖS", "Fri Mar 13 21:05:07 CET 2026", "2026-03-13 21:05:07 or so",
-		"2026-03-13", "2026-02-30 10:00:00", "2026-03-13 24:00:00", "2026-03-13 21:60:00", "3/13/2026 13:00:00 AM", "2026-03-13 21:05:07+15:00",
-		"13/3/2569 21:05:07", "21:05:07", "05:07.1", "20260313", "2026031321", "20260313210507", "1.77E+12", "13 Jui 2026 21:05:07", "13/13/2026 21:05:07",
+		"2026-03-13 21:05:07 MEZ", "2026-03-13 21:05:07 MSK", "2026-03-13 9:05:07 ÖS",
+		"Fri Mar 13 21:05:07 CET 2026", "2026-03-13 21:05:07 or so",
+		"2026-03-13", "2026-02-30 10:00:00", "2026-03-13 24:00:00", "2026-03-13 21:60:00",
+		"3/13/2026 13:00:00 AM", "2026-03-13 21:05:07+15:00",
+		"13/3/2569 21:05:07", "21:05:07", "05:07.1", "20260313", "2026031321", "20260313210507",
+		"1.77E+12", "13 Jui 2026 21:05:07", "13/13/2026 21:05:07",
 		"Someday, 13 March 2026 21:05:07", "########",
 	} {
 		expect(t, times(t, text), table.Conventions{}, "error: t.csv:2: time: ")
@@ -121,7 +138,8 @@ func TestTheOrderOfADateIsToldOrAskedFor(t *testing.T) {
 	expect(t, times(t, "3/2/2026 9:00"), mdy, "2026-03-02 09:00:00=1")
 	expect(t, times(t, "3/3/2026 9:00"), none, "2026-03-03 09:00:00=1")
 	expect(t, times(t, "3/2/2026 9:00", "13/2/2026 9:00"), mdy, "2026-02-03 09:00:00=1, 2026-02-13 09:00:00=1")
-	expect(t, times(t, "13/2/2026 9:00", "2/14/2026 9:00"), none, "error: t.csv:3: time: \"2/14/2026 9:00\" has its day and month in another order")
+	expect(t, times(t, "13/2/2026 9:00", "2/14/2026 9:00"), none,
+		"error: t.csv:3: time: \"2/14/2026 9:00\" has its day and month in another order")
 	expect(t, times(t, "25/03/26 9:00", "26/03/26 9:00"), none, "2026-03-25 09:00:00=1, 2026-03-26 09:00:00=1")
 	expect(t, times(t, "26/03/25 9:00", "26/03/26 9:00"), none, "2026-03-25 09:00:00=1, 2026-03-26 09:00:00=1")
 }
@@ -181,7 +199,8 @@ func TestATwoWayFigureIsToldOrAskedFor(t *testing.T) {
 		"time;cost\nT;250\xa0000,5":                "error: Windows-1252",
 		"t\x00i\x00m\x00e\x00,\x00c\x00o\x00s\x00": "error: UTF-16",
 	} {
-		expect(t, save(t, strings.ReplaceAll(text, "T", nine)), table.Conventions{}, strings.NewReplacer("T=", nine+"=").Replace(want))
+		expect(t, save(t, strings.ReplaceAll(text, "T", nine)), table.Conventions{},
+			strings.NewReplacer("T=", nine+"=").Replace(want))
 	}
 }
 
@@ -189,19 +208,22 @@ func TestNoRowOfDataIsTakenForANote(t *testing.T) {
 	for text, want := range map[string]string{
 		"Title\n\ntime,cost\n# a remark, with a comma\nT,1\n,\nTotal,1\nApplied filters: time is T": "T=1",
 		"name,time,cost\n#1 load,\"Mar 2, 2026 9:00:00 AM\",5\nTotal,\"Mar 2, 2026 9:00:00 AM\",6":  "T=5, T=6",
-		"time,cost\nT,1\ncost,time\n2,T":                             "T=1, T=2",
-		"name,time,cost\nTotal sales,,5":                             "error: t.csv:2: time",
-		"time,cost\n#T,5":                                            "error: t.csv:2: time",
-		"time,cost\nT,1\n,5":                                         "error: t.csv:3: time",
-		"name,time,cost\na,T,1\nb;T;5\n":                             "error: t.csv:3: time",
-		"a,T,5\nname,time,cost\nb,T,1":                               "error: t.csv:1: this row of data lies above the header",
+		"time,cost\nT,1\ncost,time\n2,T": "T=1, T=2",
+		"name,time,cost\nTotal sales,,5": "error: t.csv:2: time",
+		"time,cost\n#T,5":                "error: t.csv:2: time",
+		"time,cost\nT,1\n,5":             "error: t.csv:3: time",
+		"name,time,cost\na,T,1\nb;T;5\n": "error: t.csv:3: time",
+
+		"a,T,5\nname,time,cost\nb,T,1": "error: t.csv:1: this row of data lies above the header",
+
 		"time,cost,cost\nT,1,1\nT,1,2":                               "error: t.csv:3: two columns",
 		"time,cost,name\nT,1,a\nT,25":                                "error: t.csv:3: the file breaks off",
 		"name,time,cost\n\"a,T,1\nb,T,2\n\"c\",T,3":                  "error: t.csv:2: a quote opens",
 		"time,cost\nT,1\nExported data exceeded the allowed volume.": "error: Power BI left rows out",
 		`[{"time": "T", "cost": 1}`:                                  "error: breaks off",
 		`[{"time": "T", "cost": 1}][{"time": "T", "cost": 2}]`:       "T=1, T=2",
-		`{"time": "T", "cost": 1}{"time": "T", "cost": 2}` + "\n" + `{"time": "T", "cost": 1}`: "error: t.csv:1: the line is not a whole",
+		`{"time": "T", "cost": 1}{"time": "T", "cost": 2}` + "\n" +
+			`{"time": "T", "cost": 1}`: "error: t.csv:1: the line is not a whole",
 	} {
 		text = strings.NewReplacer("Total", "Total", "Title", "Title", "T", nine).Replace(text)
 		expect(t, save(t, text), table.Conventions{}, strings.ReplaceAll(want, "T=", nine+"="))
