@@ -2,6 +2,7 @@ package once_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -70,5 +71,18 @@ func TestTheUserSettlesAnOverlap(t *testing.T) {
 	tables := []string{"1a 2b 3c 5x", "1a 2b 4d 5x"}
 	if got := count(table.Once, tables...) + " " + count(table.Add, tables...); got != "5 8" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestTimesAreComparedInTheCoarsestUnitOfAnyTable(t *testing.T) {
+	// A spreadsheet has saved a copy of the row without its seconds.
+	marks := []once.Mark{{At: int64(75 * time.Second)}, {At: int64(time.Minute)}}
+	parts := []once.Part{
+		{Table: &table.Table{Resolution: time.Second}, From: 0, To: 1},
+		{Table: &table.Table{Resolution: time.Minute}, From: 1, To: 2},
+	}
+	repeats, err := once.Repeats(parts, func(i int) once.Mark { return marks[i] }, table.Once)
+	if err != nil || !slices.Equal(repeats, []bool{false, true}) {
+		t.Errorf("got %v, %v", repeats, err)
 	}
 }

@@ -1,0 +1,62 @@
+package recording
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"tensile/internal/table"
+	"tensile/internal/testkit"
+	"tensile/trace"
+)
+
+// folded reads GETs, each as its time of day, identity, URL, status and Retry-After.
+func folded(t *testing.T, rows ...string) []Call {
+	t.Helper()
+	text := "method,time,identity,url,status,retry_after\n"
+	for _, row := range rows {
+		text += fmt.Sprintf("GET,2026-10-01T%s\n", row)
+	}
+	r, err := read(t, text, table.Conventions{})
+	testkit.Check(t, err)
+	return r.Calls
+}
+
+func wantTries(t *testing.T, calls []Call, want ...uint16) {
+	t.Helper()
+	var got []uint16
+	for _, c := range calls {
+		got = append(got, c.Try)
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("the tries are %v, want %v", got, want)
+	}
+}
+
+func TestRetryIsTheSameRequestOfTheSameIdentityAfterAFailure(t *testing.T) {
+	wantTries(t, folded(t,
+		"10:00:00Z,a,/v1/workspaces,429,1",
+		"10:00:02Z,b,/v1/workspaces,200,",
+		"10:00:04Z,a,/v1/capacities,200,",
+		"10:00:06Z,a,/v1/workspaces,503,",
+		"10:00:08Z,a,/v1/workspaces,200,",
+		"10:00:10Z,a,/v1/workspaces,200,",
+	), 1, 1, 1, 2, 3, 1)
+}
+
+func TestRetryComesWithinTenMinutesOfTheWaitThatWasAsked(t *testing.T) {
+	const refusedForAnHour = "10:00:00Z,a,/v1/workspaces,429,3600"
+	wantTries(t, folded(t, refusedForAnHour, "11:09:00Z,a,/v1/workspaces,200,"), 1, 2)
+	wantTries(t, folded(t, refusedForAnHour, "11:11:00Z,a,/v1/workspaces,200,"), 1, 1)
+}
+
+func TestPageBelongsToTheListOfItsOwnIdentity(t *testing.T) {
+	calls := folded(t,
+		"10:00:00Z,a,/v1/workspaces,200,",
+		"10:00:02Z,b,/v1/workspaces,200,",
+		"10:00:04Z,a,/v1/workspaces?continuationToken=x,200,",
+	)
+	if page := calls[2]; page.Role != trace.Page || page.Of != 0 || !calls[0].Is(Continued) {
+		t.Errorf("got %+v", calls)
+	}
+}
