@@ -1,6 +1,8 @@
 // Package capacity is how a Fabric capacity smooths compute, runs into debt and throttles. Capacity
 // holds the rules, one timepoint at a time; Live puts a clock and admission around them, and Replay
-// plays a known load. Smoothing, the three percentages and a resize match a real capacity's own
+// plays a known load. Both take resizes and pauses from a schedule.
+//
+// Smoothing, the three percentages and a resize match a real capacity's own
 // figures. Carryforward and the start of throttling follow Microsoft's documentation only.
 package capacity
 
@@ -86,7 +88,7 @@ func LeastRecovery(percent float64, horizon int) time.Duration {
 	return times(max(percent-100, 0) / 100 * float64(horizon))
 }
 
-// times converts timepoints, and stops at about a century.
+// times converts a number of timepoints to a duration, of at most about a century.
 func times(timepoints float64) time.Duration {
 	return time.Duration(math.Round(min(timepoints, 1e8) * float64(Timepoint)))
 }
@@ -134,7 +136,8 @@ const (
 type share struct{ all, background CUSeconds }
 
 func (s *share) add(o share, sign CUSeconds) {
-	s.all, s.background = s.all+sign*o.all, s.background+sign*o.background
+	s.all += sign * o.all
+	s.background += sign * o.background
 }
 
 // New returns a capacity in its first timepoint.
@@ -165,6 +168,7 @@ func (c *Capacity) Book(kind Kind, amount CUSeconds, length int) {
 	}
 }
 
+// spread adds the same amount to each of so many timepoints, from the current one.
 func (c *Capacity) spread(each CUSeconds, length int, isBackground bool) {
 	s := share{all: each}
 	if isBackground {
@@ -197,7 +201,9 @@ func (c *Capacity) Step(r *Reading) {
 		c.beyond[i] -= c.ending[(c.now+horizon)%ring].all
 	}
 	c.rate.add(c.ending[c.now%ring], -1)
-	if c.ending[c.now%ring] = (share{}); c.now%Day == 0 || c.now == c.lastEnding && c.Standing == 0 {
+	c.ending[c.now%ring] = share{}
+	isDrained := c.now == c.lastEnding && c.Standing == 0
+	if c.now%Day == 0 || isDrained {
 		c.resum()
 	}
 }
@@ -220,17 +226,21 @@ func (c *Capacity) bill(r *Reading) {
 		for _, paid := range c.paid {
 			sum += paid
 		}
-		*slot, c.exhausted = 0, sum >= CUSeconds(c.Overage)*Day*c.budget
+		*slot = 0
+		c.exhausted = sum >= CUSeconds(c.Overage)*Day*c.budget
 	}
 	if r.Stage != Open && !c.exhausted {
-		r.Stage, r.Overage = Open, c.carried
+		r.Stage = Open
+		r.Overage = c.carried
 		*slot += c.carried
 	}
 }
 
 // resum works the running sums out afresh, so that rounding errors do not build up.
 func (c *Capacity) resum() {
-	c.rate, c.ahead, c.beyond = share{}, [3]CUSeconds{}, [3]CUSeconds{}
+	c.rate = share{}
+	c.ahead = [3]CUSeconds{}
+	c.beyond = [3]CUSeconds{}
 	for left := 1; left <= Day && (c.now < c.lastEnding || c.Standing > 0); left++ {
 		slot := &c.ending[(c.now+left)%ring]
 		if s := *slot; s.all > 0 {
@@ -242,12 +252,18 @@ func (c *Capacity) resum() {
 }
 
 // Resize changes the supply, and leaves the debt and what is booked.
-func (c *Capacity) Resize(cu int) { c.CU, c.budget = cu, Budget(cu) }
+func (c *Capacity) Resize(cu int) {
+	c.CU = cu
+	c.budget = Budget(cu)
+}
 
 // Pause returns the debt and all that is booked, which are billed at once. Nothing is booked until Resume.
 func (c *Capacity) Pause() CUSeconds {
 	billed := c.carried + c.ahead[len(Horizons)-1]
-	c.carried, c.ending, c.lastEnding, c.paused = 0, [ring]share{}, c.now, true
+	c.carried = 0
+	c.ending = [ring]share{}
+	c.lastEnding = c.now
+	c.paused = true
 	c.resum()
 	return billed
 }
@@ -277,7 +293,8 @@ func (c *Capacity) settle(h *History) {
 // capacity can take years over it.
 func (c *Capacity) coast(h *History) {
 	var r Reading
-	if c.read(&r); r.Stage == Open || c.Overage > 0 {
+	c.read(&r)
+	if r.Stage == Open || c.Overage > 0 {
 		return
 	}
 	burn := c.budget - c.Standing

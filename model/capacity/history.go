@@ -13,10 +13,11 @@ type History struct {
 	Longest         int // the longest run of throttled timepoints
 	Hit             int // interactive operations that came while it was throttled
 	Overage         CUSeconds
-	Endless         bool // more comes in than is supplied, so the debt grows without end
+	Paused          CUSeconds // billed by pauses
+	Endless         bool      // more comes in than is supplied, so the debt grows without end
 
 	Track *Track // kept only if it is not nil
-	run   int
+	run   int    // throttled timepoints in a row, up to the latest
 }
 
 // Throttled is the number of timepoints in any stage of throttling.
@@ -49,6 +50,7 @@ func (h *History) add(r *Reading, n int) {
 	h.Timepoints += n
 }
 
+// raise sets each figure of r to the greater of its own and that of o.
 func (r *Reading) raise(o *Reading) {
 	// The built-in max is several times slower, for its care over NaN.
 	raise := func(x *CUSeconds, to CUSeconds) {
@@ -65,7 +67,8 @@ func (r *Reading) raise(o *Reading) {
 			r.Percent[i] = percent
 		}
 	}
-	r.Stage, r.Surge = max(r.Stage, o.Stage), r.Surge || o.Surge
+	r.Stage = max(r.Stage, o.Stage)
+	r.Surge = r.Surge || o.Surge
 }
 
 // MaxPoints bounds a Track.
@@ -85,7 +88,9 @@ func (t *Track) add(r *Reading, at, n int) {
 		return
 	}
 	last := at + n - 1
-	for t.Width = max(t.Width, 1); last/t.Width >= MaxPoints; t.Width *= 2 {
+	t.Width = max(t.Width, 1)
+	// Points are joined in pairs until the track reaches the last timepoint.
+	for ; last/t.Width >= MaxPoints; t.Width *= 2 {
 		for i := 1; i < len(t.Points); i++ {
 			old := t.Points[i]
 			t.Points[i] = Reading{}

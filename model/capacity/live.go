@@ -10,41 +10,36 @@ import (
 // Delay is how long interactive work waits in the first stage.
 const Delay = 20 * time.Second
 
-// A Change is what an administrator does to a capacity during a run.
-type Change struct {
-	At    time.Duration `yaml:"at"    doc:"When, from the start of the run."`
-	SKU   fabric.SKU    `yaml:"sku"   doc:"The SKU to resize to."`
-	Pause time.Duration `yaml:"pause" doc:"How long to pause for. That bills the debt and all that is booked."`
-}
-
 // Live is a capacity that admits work as it comes. Times given to it must not go backwards.
 type Live struct {
 	History
-	Paused CUSeconds // billed by pauses
 
 	capacity *Capacity
+	schedule schedule
 	pool     Pool
 	previous Reading // enforcement lags by one timepoint
 	running  agenda.TimerQueue[running]
-	changes  agenda.TimerQueue[Change]
-	resumes  time.Duration
 }
 
 // running is work that has bookings to come.
 type running struct {
 	Work
 	start time.Duration
-	next  int
+	next  int // the booking to come, counting from 1
 }
 
 // NewLive returns a capacity at the start of a run.
 func NewLive(sku fabric.SKU, rules Rules, changes []Change) *Live {
 	rules.CU = sku.CU
-	l := &Live{History: History{Track: new(Track)}, capacity: New(rules), pool: Pool{SKU: sku}}
-	for _, change := range changes {
-		l.changes.Add(change.At.Truncate(Timepoint), change)
+	l := &Live{
+		History:  History{Track: new(Track)},
+		capacity: New(rules),
+		schedule: newSchedule(changes),
+		pool:     Pool{SKU: sku},
 	}
-	if l.change(); rules.Overage == 0 {
+	l.applyChanges()
+	// Debt from before the run throttles from the start, unless it is billed as overage.
+	if rules.Overage == 0 {
 		l.capacity.read(&l.previous)
 	}
 	return l
@@ -62,13 +57,10 @@ func (l *Live) Admit(now time.Duration, w Work) Admission {
 	for l.capacity.now < int(now/Timepoint) {
 		l.step()
 	}
-	var a Admission
-	switch stage := l.previous.Stage; {
-	case l.capacity.paused, stage == RejectingAll, w.Kind == Interactive && stage == RejectingInteractive, w.Kind == Background && l.previous.Surge:
+	if l.rejects(w.Kind) {
 		return Admission{Throttle: fabric.Capacity}
-	case w.Kind == Interactive && stage == Delaying:
-		a.Delayed = true
 	}
+	a := Admission{Delayed: w.Kind == Interactive && l.previous.Stage == Delaying}
 	if w.VCores > 0 {
 		w.Queues = w.Queues && l.previous.Stage == Open
 		start, ok := l.pool.Start(now, &w)
@@ -80,10 +72,22 @@ func (l *Live) Admit(now time.Duration, w Work) Admission {
 	if a.Delayed {
 		now += Delay
 	}
-	l.await(running{w, now + a.Queued, 1})
+	l.await(running{Work: w, start: now + a.Queued, next: 1})
 	return a
 }
 
+// rejects reports whether the capacity refuses new work of a kind.
+func (l *Live) rejects(kind Kind) bool {
+	switch {
+	case l.capacity.paused, l.previous.Stage == RejectingAll:
+		return true
+	case kind == Interactive:
+		return l.previous.Stage == RejectingInteractive
+	}
+	return kind == Background && l.previous.Surge
+}
+
+// await queues the next booking of running work, if it has one left.
 func (l *Live) await(r running) {
 	if r.next <= r.slices() {
 		at, _ := r.slice(r.start, r.next)
@@ -91,6 +95,7 @@ func (l *Live) await(r running) {
 	}
 }
 
+// step books the work that reports in the current timepoint, and moves on to the next.
 func (l *Live) step() {
 	c := l.capacity
 	for at, ok := l.running.First(); ok && at < Span(c.now+1); at, ok = l.running.First() {
@@ -102,24 +107,14 @@ func (l *Live) step() {
 	}
 	c.Step(&l.previous)
 	l.add(&l.previous, 1)
-	l.change()
+	l.applyChanges()
 }
 
-// change makes the changes that are due at the start of the current timepoint.
-func (l *Live) change() {
-	c := l.capacity
-	if Span(c.now) >= l.resumes {
-		c.Resume()
-	}
-	for at, ok := l.changes.First(); ok && at <= Span(c.now); at, ok = l.changes.First() {
-		_, change := l.changes.Take()
-		if change.SKU.CU > 0 {
-			l.pool.SKU = change.SKU
-			c.Resize(change.SKU.CU)
-		}
-		if change.Pause > 0 {
-			l.Paused, l.resumes = l.Paused+c.Pause(), at+change.Pause
-		}
+// applyChanges makes the changes that are due. A resize changes the Spark pool too.
+func (l *Live) applyChanges() {
+	l.Paused += l.schedule.apply(l.capacity)
+	if l.schedule.sku.CU > 0 {
+		l.pool.SKU = l.schedule.sku
 	}
 }
 
@@ -130,7 +125,7 @@ func (l *Live) Settle(end time.Duration) Reading {
 		l.step()
 	}
 	atEnd := l.previous
-	for l.running.Len() > 0 || l.changes.Len() > 0 && l.previous.Stage != Open {
+	for l.running.Len() > 0 || l.schedule.isPending() && l.previous.Stage != Open {
 		l.step()
 	}
 	l.capacity.settle(&l.History)

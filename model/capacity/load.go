@@ -24,7 +24,7 @@ func (b *Booking) Kind() Kind {
 	return Interactive
 }
 
-// Take books so many times a booking, over its recorded length or else over that of the rules.
+// Take books a multiple of a booking, over its recorded length or else over that of the rules.
 func (c *Capacity) Take(b *Booking, times CUSeconds) {
 	c.Book(b.Kind(), times*b.Amount, cmp.Or(int(b.Length), c.Length(b.Kind(), b.Amount)))
 }
@@ -56,7 +56,8 @@ func NewLoad(timepoints int, bookings iter.Seq[Booking]) *Load {
 			b.At = int32((int(b.At)%timepoints + timepoints) % timepoints)
 		}
 		s := &l.slots[b.At]
-		if l.Total += b.Amount; !b.Background {
+		l.Total += b.Amount
+		if !b.Background {
 			s.interactive++
 			l.Count++
 		}
@@ -94,6 +95,9 @@ type Replay struct {
 	// Foresee counts smoothed use as booked as early as it could have been, which gives an upper
 	// bound. Otherwise it counts as booked in its own timepoint, which gives a lower one.
 	Foresee bool
+	// Changes are resizes and pauses, timed from the start of the load. If the load recurs they do too,
+	// and must lie within its period. Bookings that fall in a pause are dropped.
+	Changes []Change
 	Track   *Track                   // may be nil
 	Watch   func(at int, r *Reading) // may be nil
 }
@@ -102,37 +106,68 @@ type Replay struct {
 // recurs, of one period in its steady state.
 func (p Replay) Play(l *Load) *History {
 	p.Standing = l.Standing * CUSeconds(p.Scale)
-	c, h, n := New(p.Rules), &History{Track: p.Track}, len(l.slots)
-	// Smoothed use repeats after a day, and the debt after one more period.
-	warm := 0
+	c := New(p.Rules)
+	h := &History{Track: p.Track}
+	period := len(l.slots)
+	warmUp := 0
 	if l.Recurs {
-		warm, h.Endless = Day+n, float64(l.Mean()/c.budget)*p.Scale*100 > full
+		warmUp = Day + period // smoothed use repeats after a day, and the debt after one more period
 	}
+	at := (period - warmUp%period) % period // so that the warm-up ends where a period does
+	next := 0                               // the first of l.others that is still to be booked
+	changes := newSchedule(p.Changes)
+	changes.restart(-at)
+	addForesight := p.foresight(l)
+
 	var r Reading
-	ahead := p.foresight(l)
-	at, next := (n-warm%n)%n, 0
-	for step := range warm + n {
+	var supplied CUSeconds
+	for step := range warmUp + period {
+		billed := changes.apply(c)
 		next = p.book(c, l, at, next)
-		if c.Step(&r); step >= warm {
-			ahead(at, &r)
-			if h.add(&r, 1); r.Stage != Open {
+		c.Step(&r)
+		if step >= warmUp {
+			addForesight(at, &r)
+			h.add(&r, 1)
+			h.Paused += billed
+			supplied += r.Budget
+			if r.Stage != Open {
 				h.Hit += l.slots[at].interactive
 			}
 			if p.Watch != nil {
 				p.Watch(at, &r)
 			}
 		}
-		if at++; at == n {
+		at++
+		if at == period && l.Recurs {
 			at, next = 0, 0
+			changes.restart(c.now)
 		}
 	}
-	if !l.Recurs {
-		if p.Foresee {
-			c.Book(Background, CUSeconds(p.Scale)*l.Tail*Day, Day)
-		}
-		c.settle(h)
+
+	if l.Recurs {
+		// A pause clears the debt in every period.
+		meanBudget := supplied / CUSeconds(period)
+		h.Endless = !changes.hasPause() && float64(l.Mean()/meanBudget)*p.Scale*100 > full
+	} else {
+		p.playOut(c, l, &changes, h)
 	}
 	return h
+}
+
+// playOut goes on from the end of a load until the capacity has recovered. As in Live, later changes
+// count for as long as it is throttled.
+func (p *Replay) playOut(c *Capacity, l *Load, changes *schedule, h *History) {
+	h.Paused += changes.apply(c)
+	if p.Foresee {
+		c.Book(Background, CUSeconds(p.Scale)*l.Tail*Day, Day)
+	}
+	var r Reading
+	for changes.isPending() && h.run > 0 {
+		c.Step(&r)
+		h.add(&r, 1)
+		h.Paused += changes.apply(c)
+	}
+	c.settle(h)
 }
 
 // book makes the bookings of a timepoint, and returns the first of the others that lies after it.
@@ -157,11 +192,13 @@ func (p *Replay) foresight(l *Load) func(at int, r *Reading) {
 		return func(int, *Reading) {}
 	}
 	n := len(l.Smoothed)
-	before := make([]CUSeconds, n+Day+1)
+	before := make([]CUSeconds, n+Day+1) // the sum of the use before each timepoint
 	for i := range n + Day {
-		if before[i+1] = before[i] + l.Tail; i < n || l.Recurs {
-			before[i+1] = before[i] + l.Smoothed[i%n]
+		used := l.Tail
+		if i < n || l.Recurs {
+			used = l.Smoothed[i%n]
 		}
+		before[i+1] = before[i] + used
 	}
 	return func(at int, r *Reading) {
 		for i, horizon := range Horizons {

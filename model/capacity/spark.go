@@ -30,7 +30,9 @@ func (p *Pool) Start(now time.Duration, w *Work) (time.Duration, bool) {
 	}
 	start := max(now, p.latest)
 	if start > now || p.used+w.VCores > p.SKU.SparkVCores {
-		if !w.Queues || w.VCores > p.SKU.SparkVCores || p.waiting.Len() >= max(p.SKU.SparkQueue, p.SKU.CU) || start-now > longestQueue {
+		canEverRun := w.VCores <= p.SKU.SparkVCores
+		isQueueFull := p.waiting.Len() >= max(p.SKU.SparkQueue, p.SKU.CU)
+		if !w.Queues || !canEverRun || isQueueFull || start-now > longestQueue {
 			return 0, false
 		}
 		for p.used+w.VCores > p.SKU.SparkVCores {
@@ -38,11 +40,13 @@ func (p *Pool) Start(now time.Duration, w *Work) (time.Duration, bool) {
 		}
 		p.waiting.Push(start)
 	}
-	p.used, p.latest = p.used+w.VCores, start
+	p.used += w.VCores
+	p.latest = start
 	p.ends.Add(start+w.Runs, w.VCores)
 	return start, true
 }
 
+// release frees the cores of the job that ends first, and returns when that is.
 func (p *Pool) release() time.Duration {
 	at, cores := p.ends.Take()
 	p.used -= cores
