@@ -24,16 +24,17 @@ type quotaReplay struct {
 	lost      union
 }
 
-// A gauge follows one meter.
+// A gauge records the windows and the refusals of one meter.
 type gauge struct {
 	*quota.Meter // nil where no limit is known
+	level        quota.Level
 	limit        *limitGauges
-	window       Span
-	windows      Spans
-	peak         int
+	window       Span  // the latest
+	windows      Spans // those before it
+	peak         int   // calls in the fullest window
 	refused      int
-	full         time.Duration
-	overtaken    []time.Duration // when each refusal that the open window has not explained came back
+	full         time.Duration   // for how long its windows were used up
+	missedAt     []time.Duration // when each unforeseen refusal of the latest window came back
 }
 
 // limitGauges are the gauges of all the identities that have one limit.
@@ -42,8 +43,8 @@ type limitGauges struct {
 	limit    *fabric.Limit
 	gauges   []*gauge
 	lost     union
-	missed   int
-	surprise *Miss
+	missed   int   // refusals that the model did not foresee
+	surprise *Miss // the first of them
 }
 
 // A union measures the time that overlapping stretches cover, given roughly in order.
@@ -53,15 +54,16 @@ type union struct {
 
 func (u *union) add(start, end time.Duration) {
 	if end > u.until {
-		u.total, u.until = u.total+end-max(start, u.until), end
+		u.total += end - max(start, u.until)
+		u.until = end
 	}
 }
 
-// A passage is what stands between one identity and one operation.
+// A passage is the gate between one identity and one operation, with a gauge on each of its meters.
 type passage struct {
 	*quota.Gate
-	gauges     []*gauge // the bucket's, then the endpoint's
-	byResource bool     // it holds only for the calls that are about the same resources
+	gauges     [quota.Passed][]*gauge // by level
+	byResource bool                   // it holds only for the calls that are about the same resources
 }
 
 func newQuotaReplay(rules quota.Rules) *quotaReplay {
@@ -71,32 +73,49 @@ func newQuotaReplay(rules quota.Rules) *quotaReplay {
 func (r *quotaReplay) passage(who fabric.Identity, op *fabric.Operation, resources fabric.Resources) passage {
 	account := r.accounts.Of(who)
 	p := passage{Gate: account.GateAt(op, resources), byResource: account.CountsByResource(op)}
-	for _, meter := range slices.Concat(p.Bucket, p.Endpoint) {
-		if r.gauges[meter] == nil {
-			limit := r.limit(meter.Name, &meter.Limit)
-			r.gauges[meter] = &gauge{Meter: meter, limit: limit}
-			limit.gauges = append(limit.gauges, r.gauges[meter])
+	for level := range quota.Passed {
+		for _, meter := range p.At(level) {
+			p.gauges[level] = append(p.gauges[level], r.gauge(meter, level))
 		}
-		p.gauges = append(p.gauges, r.gauges[meter])
 	}
 	return p
 }
 
+// gauge returns the gauge of a meter, and makes it on first use.
+func (r *quotaReplay) gauge(meter *quota.Meter, level quota.Level) *gauge {
+	g := r.gauges[meter]
+	if g == nil {
+		g = &gauge{Meter: meter, level: level, limit: r.limit(meter.Name, &meter.Limit)}
+		g.limit.gauges = append(g.limit.gauges, g)
+		r.gauges[meter] = g
+	}
+	return g
+}
+
+// limit returns the gauges of a limit, which is nil if its figure is not known.
 func (r *quotaReplay) limit(name string, limit *fabric.Limit) *limitGauges {
 	for _, known := range r.limits {
-		if known.name == name && (known.limit == limit || known.limit != nil && limit != nil && *known.limit == *limit) {
+		if known.name == name && isSameLimit(known.limit, limit) {
 			return known
 		}
 	}
-	r.limits = append(r.limits, &limitGauges{name: name, limit: limit})
-	return r.limits[len(r.limits)-1]
+	added := &limitGauges{name: name, limit: limit}
+	r.limits = append(r.limits, added)
+	return added
 }
 
-// unmetered returns the gauge of a limit that has no figure.
+func isSameLimit(a, b *fabric.Limit) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return *a == *b
+}
+
+// unmetered returns the gauge of a limit that has no figure. Such a limit is taken to be an endpoint's.
 func (r *quotaReplay) unmetered(name string) *gauge {
 	limit := r.limit(name, nil)
 	if limit.gauges == nil {
-		limit.gauges = []*gauge{{limit: limit}}
+		limit.gauges = []*gauge{{level: quota.AtEndpoint, limit: limit}}
 	}
 	return limit.gauges[0]
 }
@@ -106,107 +125,143 @@ func (r *quotaReplay) observe(a *trace.Attempt, p *passage) (blockedUntil time.D
 	if a.Status == http.StatusUnauthorized || a.Code == fabric.CodeTokenExpired {
 		return 0 // it belongs to no identity, so it spends nobody's quota
 	}
-	foreseen := p.Bucket.Refuser(a.Sent)
-	if foreseen == nil {
-		foreseen = p.Endpoint.Refuser(a.Sent)
+	foreseen, _ := p.Refuser(a.Sent)
+	if isRefusedForQuota(a) {
+		var blamed *gauge
+		if foreseen != nil {
+			r.agreement.Caught++
+			blamed = r.gauges[foreseen]
+		} else {
+			blamed = r.miss(a, p)
+		}
+		r.charge(a, p, blamed.level)
+		return r.blame(a, blamed)
 	}
-	var blamed *gauge
-	switch isForQuota := a.Status >= http.StatusBadRequest && (a.Throttle == fabric.Quota || a.Throttle == fabric.Unexplained); {
-	case !isForQuota:
-		// A task may end long before a poll shows it, so its place counts as taken for too long.
-		if foreseen != nil && (foreseen.Kind == fabric.Windowed || a.Op.Task == fabric.NoTask) {
-			r.agreement.FalseAlarms++
-		}
-		r.spend(a, p.gauges)
-		if !a.Refused() {
-			return 0
-		}
-		blamed = r.unmetered(cmp.Or(map[fabric.Throttle]string{fabric.Capacity: CapacityLimit, fabric.Spark: SparkLimit}[a.Throttle], a.Origin.Name))
-	case foreseen != nil:
-		r.agreement.Caught++
-		blamed = p.gauges[slices.IndexFunc(p.gauges, func(g *gauge) bool { return g.Meter == foreseen })]
-		r.passBucket(a, p, blamed)
+
+	// A task may end long before a poll shows it, so the replay holds its place in a concurrency limit
+	// for too long. That is no fault of the model's.
+	if foreseen != nil && (foreseen.Kind == fabric.Windowed || a.Op.Task == fabric.NoTask) {
+		r.agreement.FalseAlarms++
+	}
+	r.charge(a, p, quota.Passed)
+	if !a.Refused() {
+		return 0
+	}
+	return r.blame(a, r.unmetered(otherRefuser(a)))
+}
+
+func isRefusedForQuota(a *trace.Attempt) bool {
+	return a.Status >= http.StatusBadRequest && (a.Throttle == fabric.Quota || a.Throttle == fabric.Unexplained)
+}
+
+// otherRefuser names what refused an attempt that passed its own quotas.
+func otherRefuser(a *trace.Attempt) string {
+	switch a.Throttle {
+	case fabric.Capacity:
+		return CapacityLimit
+	case fabric.Spark:
+		return SparkLimit
 	default:
-		blamed = r.miss(a, p)
-		r.passBucket(a, p, blamed)
-	}
-	return r.blame(a, blamed)
-}
-
-// passBucket charges the bucket for a call that its endpoint refused.
-func (r *quotaReplay) passBucket(a *trace.Attempt, p *passage, blamed *gauge) {
-	if bucket := p.gauges[:len(p.Bucket)]; !slices.Contains(bucket, blamed) {
-		r.spend(a, bucket)
+		return a.Origin.Name // a poll showed that the task itself was throttled
 	}
 }
 
-func (r *quotaReplay) spend(a *trace.Attempt, gauges []*gauge) {
-	for _, g := range gauges {
-		if g.Kind == fabric.Concurrent && a.State == fabric.Running && a.Role == trace.First {
-			g.Hold(1)
+// charge spends the limits that count an attempt which stopped at the given level.
+func (r *quotaReplay) charge(a *trace.Attempt, p *passage, stopped quota.Level) {
+	for level := quota.AtBucket; level.Counts(stopped); level++ {
+		for _, g := range p.gauges[level] {
+			r.spend(a, g)
+		}
+	}
+}
+
+func (r *quotaReplay) spend(a *trace.Attempt, g *gauge) {
+	startsTask := a.State == fabric.Running && a.Role == trace.First
+	if g.Kind == fabric.Concurrent && startsTask {
+		g.Hold(1) // until release
+		return
+	}
+	g.Spend(a.Sent, a.Finished())
+	g.sync()
+	if g.Kind == fabric.Windowed && g.window.Used == g.Calls {
+		g.full += g.window.End.Duration() - a.Sent
+		r.reclassifyReordered(g, a.Sent)
+	}
+}
+
+// reclassifyReordered counts as caught the missed refusals that were still in flight when their window
+// filled. Calls that leave together can reach the service in another order. The model was then right
+// about how many would pass, and wrong only about which.
+func (r *quotaReplay) reclassifyReordered(g *gauge, filled time.Duration) {
+	for _, cameBack := range g.missedAt {
+		if cameBack <= filled {
 			continue
 		}
-		g.Spend(a.Sent, a.Finished())
-		if g.sync(); g.Kind == fabric.Windowed && g.window.Used == g.Calls {
-			g.full += g.window.End.Duration() - a.Sent
-			r.reclassifyReordered(g, a.Sent)
+		r.agreement.Missed--
+		r.agreement.Caught++
+		g.limit.missed--
+		if g.limit.missed == 0 {
+			g.limit.surprise = nil
 		}
 	}
-}
-
-// reclassifyReordered takes back the misses that were still in flight when their window filled. Calls that leave
-// together reach the service in another order, and the model was right about how many would pass.
-func (r *quotaReplay) reclassifyReordered(g *gauge, filled time.Duration) {
-	for _, cameBack := range g.overtaken {
-		if cameBack > filled {
-			r.agreement.Missed--
-			r.agreement.Caught++
-			if g.limit.missed--; g.limit.missed == 0 {
-				g.limit.surprise = nil
-			}
-		}
-	}
-	g.overtaken = g.overtaken[:0]
+	g.missedAt = g.missedAt[:0]
 }
 
 // release frees the places that a task held, once a poll has shown that it is over.
 func (p *passage) release() {
-	for _, g := range p.gauges {
-		if g.Kind == fabric.Concurrent {
-			g.Hold(-1)
+	for _, gauges := range p.gauges {
+		for _, g := range gauges {
+			if g.Kind == fabric.Concurrent {
+				g.Hold(-1)
+			}
 		}
 	}
 }
 
-// miss counts a refusal that no limit explains, and returns the likeliest: the fullest of those whose
-// window ends when the refusal says.
+// miss counts a refusal that the model did not foresee, and returns the gauge to blame for it.
 func (r *quotaReplay) miss(a *trace.Attempt, p *passage) *gauge {
-	const slack = 2 * time.Second
 	r.agreement.Missed++
+	g := p.likeliestRefuser(a)
+	if g == nil {
+		g = r.unmetered(a.Op.LimitName())
+	} else if g.Kind == fabric.Windowed {
+		g.missedAt = append(g.missedAt, a.Finished())
+	}
+	g.limit.missed++
+	if g.limit.surprise == nil {
+		g.limit.surprise = &Miss{At: Seconds(a.Sent), Used: g.window.Used}
+	}
+	return g
+}
+
+// likeliestRefuser returns the fullest of the gauges that could have given a refusal, or nil. It opens
+// their windows, as the refused call would have.
+func (p *passage) likeliestRefuser(a *trace.Attempt) *gauge {
 	var likeliest *gauge
 	fullest := -1.0
-	for _, g := range p.gauges {
+	for _, g := range slices.Concat(p.gauges[:]...) {
 		g.Open(a.Sent)
 		g.sync()
-		fits := (g.window.End.Duration() - a.Sent - a.Wait).Abs() <= slack+a.Latency
-		if a.Wait == 0 {
-			fits = (g.Kind == fabric.Concurrent) == (a.Throttle == fabric.Unexplained)
-		}
-		if share := float64(g.window.Used) / float64(g.Calls); fits && share >= fullest {
+		share := float64(g.window.Used) / float64(g.Calls)
+		if g.couldGive(a) && share >= fullest {
 			likeliest, fullest = g, share
 		}
-	}
-	if likeliest == nil {
-		likeliest = r.unmetered(a.Op.LimitName())
-	} else if likeliest.Kind == fabric.Windowed {
-		likeliest.overtaken = append(likeliest.overtaken, a.Finished())
-	}
-	if likeliest.limit.missed++; likeliest.limit.surprise == nil {
-		likeliest.limit.surprise = &Miss{Seconds(a.Sent), likeliest.window.Used}
 	}
 	return likeliest
 }
 
+// couldGive reports whether the gauge's window ends when a refusal says. Of one that names no wait, it
+// reports whether it is of the kind that the gauge's limit gives.
+func (g *gauge) couldGive(refusal *trace.Attempt) bool {
+	const slack = 2 * time.Second
+	if refusal.Wait == 0 {
+		return (g.Kind == fabric.Concurrent) == (refusal.Throttle == fabric.Unexplained)
+	}
+	deadline := refusal.Sent + refusal.Wait
+	return (g.window.End.Duration() - deadline).Abs() <= slack+refusal.Latency
+}
+
+// blame counts a refusal against a gauge, and returns until when its sender is shut out.
 func (r *quotaReplay) blame(a *trace.Attempt, g *gauge) (blockedUntil time.Duration) {
 	blockedUntil = a.Finished() + cmp.Or(a.Wait, a.Backoff)
 	if g.Meter != nil && g.Kind == fabric.Windowed {
@@ -224,7 +279,7 @@ func (r *quotaReplay) blame(a *trace.Attempt, g *gauge) (blockedUntil time.Durat
 	return blockedUntil
 }
 
-// sync copies the meter's window, and files the one before it.
+// sync brings the gauge up to date with its meter. If that has opened a new window, it files the old one.
 func (g *gauge) sync() {
 	if g.Kind != fabric.Windowed {
 		return
@@ -232,11 +287,13 @@ func (g *gauge) sync() {
 	used, ends := g.Window()
 	if Seconds(ends) != g.window.End {
 		g.file()
-		g.window, g.overtaken = Span{Start: Seconds(max(ends-g.Per, 0)), End: Seconds(ends)}, g.overtaken[:0]
+		g.window = Span{Start: Seconds(max(ends-g.Per, 0)), End: Seconds(ends)}
+		g.missedAt = g.missedAt[:0]
 	}
 	g.window.Used = used
 }
 
+// file adds the latest window, if there is one, to those that are over.
 func (g *gauge) file() {
 	if g.window.End > 0 {
 		g.windows.add(g.window)
@@ -254,20 +311,38 @@ func (r *quotaReplay) close() ([]LimitUse, []Window) {
 		}
 	}
 	slices.SortStableFunc(uses, func(a, b LimitUse) int {
-		return cmp.Or(cmp.Compare(b.Lost, a.Lost), cmp.Compare(b.Refused, a.Refused), cmp.Compare(b.PeakPercent, a.PeakPercent))
+		return cmp.Or(
+			cmp.Compare(b.Lost, a.Lost),
+			cmp.Compare(b.Refused, a.Refused),
+			cmp.Compare(b.PeakPercent, a.PeakPercent),
+		)
 	})
 	return uses, r.nearWindows(uses)
 }
 
+// close sums up the use of the limit, and leaves its gauges with the busiest first.
 func (l *limitGauges) close() LimitUse {
-	use := LimitUse{Name: l.name, Limit: l.limit, Owners: len(l.gauges), Lost: Seconds(l.lost.total), Surprise: l.surprise}
+	use := LimitUse{
+		Name:     l.name,
+		Limit:    l.limit,
+		Owners:   len(l.gauges),
+		Lost:     Seconds(l.lost.total),
+		Surprise: l.surprise,
+	}
 	for _, g := range l.gauges {
 		g.file()
-		use.Refused, use.Full = use.Refused+g.refused, max(use.Full, Seconds(g.full))
+		use.Refused += g.refused
+		use.Full = max(use.Full, Seconds(g.full))
 	}
-	slices.SortStableFunc(l.gauges, func(a, b *gauge) int { return cmp.Or(cmp.Compare(b.peak, a.peak), cmp.Compare(b.refused, a.refused)) })
-	if busiest := l.gauges[0]; l.limit != nil {
-		use.Provenance, use.Busiest, use.Peak, use.PeakPercent = l.limit.Provenance, busiest.Owner, busiest.peak, Percent(busiest.peak, l.limit.Calls)
+	slices.SortStableFunc(l.gauges, func(a, b *gauge) int {
+		return cmp.Or(cmp.Compare(b.peak, a.peak), cmp.Compare(b.refused, a.refused))
+	})
+	if l.limit != nil {
+		busiest := l.gauges[0]
+		use.Provenance = l.limit.Provenance
+		use.Busiest = busiest.Owner
+		use.Peak = busiest.peak
+		use.PeakPercent = Percent(busiest.peak, l.limit.Calls)
 	}
 	return use
 }
@@ -286,8 +361,17 @@ func (r *quotaReplay) nearWindows(uses []LimitUse) []Window {
 	for _, use := range uses {
 		gauges := r.limit(use.Name, use.Limit).gauges
 		for _, g := range gauges[:min(len(gauges), mostIdentities)] {
-			if len(g.windows) > 0 && len(windows) < mostPanels && (g.refused > 0 || Percent(g.peak, g.Calls) >= threshold) {
-				windows = append(windows, Window{use.Name, g.Limit, g.Owner, len(gauges), g.windows})
+			if len(g.windows) == 0 || len(windows) == mostPanels {
+				continue
+			}
+			if g.refused > 0 || Percent(g.peak, g.Calls) >= threshold {
+				windows = append(windows, Window{
+					Name:   use.Name,
+					Limit:  g.Limit,
+					Owner:  g.Owner,
+					Owners: len(gauges),
+					Spans:  g.windows,
+				})
 			}
 		}
 	}

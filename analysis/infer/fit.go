@@ -8,14 +8,15 @@ import (
 	"time"
 
 	"tensile/fabric"
+	"tensile/model/quota"
 )
 
 // traffic is the calls that one limit would count, for each of its counters.
 type traffic struct {
 	name     string
 	scope    Scope
-	isBucket bool
-	isCoarse bool
+	level    quota.Level
+	isCoarse bool // some of its times are in whole seconds
 	counters [][]event
 }
 
@@ -145,7 +146,7 @@ func (t *traffic) count(w *window, e *event, mayMove bool) {
 	if !e.refused {
 		if len(w.refusals) > 0 && e.at >= w.lastBack {
 			// Those refusals were another limit's, and a call that its endpoint refuses has passed the bucket.
-			if t.isBucket {
+			if t.level.Counts(quota.AtEndpoint) {
 				w.passed += len(w.refusals)
 			}
 			w.refusals, w.exact = nil, 0
@@ -162,7 +163,9 @@ func (t *traffic) count(w *window, e *event, mayMove bool) {
 	case mayMove && e.wait <= w.end-w.start+e.tolerance():
 		w.start, w.end, w.moved = w.start-late+time.Second, w.end-late+time.Second, true
 	default:
-		if w.strays++; t.isBucket {
+		// It names another deadline, so it is taken for the refusal of an endpoint's limit.
+		w.strays++
+		if t.level.Counts(quota.AtEndpoint) {
 			w.passed++
 		}
 		return

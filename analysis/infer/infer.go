@@ -18,6 +18,7 @@ import (
 
 	"tensile/fabric"
 	"tensile/internal/parallel"
+	"tensile/model/quota"
 	"tensile/trace"
 	"tensile/trace/recording"
 )
@@ -186,14 +187,16 @@ func (in *inference) traffic(name string, scope Scope, own *fit) *traffic {
 	for i, s := range in.Senders {
 		owners[i] = uint32(slices.IndexFunc(in.Senders, func(o *trace.Sender) bool { return o.Who == s.Who || scope == Tenant && o.Who.Tenant == s.Who.Tenant }))
 	}
-	t, index := &traffic{name: name, scope: scope, isBucket: fabric.IsBucket(name)}, map[counter]int{}
+	t, index := &traffic{name: name, scope: scope, level: quota.LevelOf(name)}, map[counter]int{}
 	for _, i := range in.calls[name] {
 		c := &in.Calls[i]
 		e := event{at: c.Sent, call: i, refused: c.OverQuota(), wait: c.Wait(), back: c.Finished() + c.Slack()}
 		if by := in.by[i]; by != nil && by != own {
-			if e.refused, e.presumed = false, true; !t.isBucket || by.name == name {
+			if by.name == name || !t.level.Counts(quota.AtEndpoint) {
 				continue
 			}
+			e.refused = false
+			e.presumed = true
 		}
 		key := counter{owner: owners[c.Sender]}
 		if t.isCoarse = t.isCoarse || c.Is(recording.Coarse); scope == Workspace {
@@ -239,7 +242,7 @@ func (in *inference) bound(name string) Estimate {
 	e := t.estimate(per, 0, math.MaxInt64)
 	for _, events := range t.counters {
 		for _, event := range events {
-			if event.refused && !t.isBucket {
+			if event.refused && t.level == quota.AtEndpoint {
 				e.Unsettled++
 			}
 		}

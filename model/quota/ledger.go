@@ -74,7 +74,7 @@ func (a *Account) GateAt(op *fabric.Operation, resources fabric.Resources) *Gate
 	}
 	gate := &Gate{Bucket: known.gate.Bucket, Endpoint: slices.Clone(known.gate.Endpoint)}
 	for _, rule := range known.byResource {
-		key := sharedKey{a.who.Tenant, rule.Name, rule.Limit, resources.In(rule.Scope)}
+		key := sharedKey{tenant: a.who.Tenant, name: rule.Name, limit: rule.Limit, resource: resources.In(rule.Scope)}
 		meter, isKept := a.ledger.ofResource.Get(key)
 		if !isKept {
 			a.ledger.resources++
@@ -86,7 +86,8 @@ func (a *Account) GateAt(op *fabric.Operation, resources fabric.Resources) *Gate
 	return gate
 }
 
-// find searches, which is quicker than a map, since an identity uses few operations.
+// find returns the gate of an operation, and makes it on first use. An identity uses few operations,
+// so a linear search is quicker than a map.
 func (a *Account) find(op *fabric.Operation) *operationGate {
 	for i := range a.gates {
 		if a.gates[i].op == op {

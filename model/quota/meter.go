@@ -55,7 +55,8 @@ func (m *Meter) Open(now time.Duration) {
 	if m.Clock {
 		now -= (now - m.ends) % m.Per
 	}
-	m.used, m.ends = 0, now+m.Per
+	m.used = 0
+	m.ends = now + m.Per
 }
 
 // Spend counts a call that is under way until the given time.
@@ -93,23 +94,4 @@ func (s Stack) Spend(now, until time.Duration) {
 	for _, m := range s {
 		m.Spend(now, until)
 	}
-}
-
-// A Gate is all that stands between one identity and one operation.
-type Gate struct {
-	Bucket, Endpoint Stack
-}
-
-// Admit decides on a call that would be under way until the given time, and returns the meter
-// that refuses it, or nil. The bucket is charged even if the endpoint then refuses.
-func (g *Gate) Admit(now, until time.Duration) *Meter {
-	if refuser := g.Bucket.Refuser(now); refuser != nil {
-		return refuser
-	}
-	g.Bucket.Spend(now, until)
-	if refuser := g.Endpoint.Refuser(now); refuser != nil {
-		return refuser
-	}
-	g.Endpoint.Spend(now, until)
-	return nil
 }
