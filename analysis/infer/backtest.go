@@ -12,8 +12,8 @@ import (
 	"tensile/trace/recording"
 )
 
-// A Backtest counts the refusals that a limit foresees, misses and imagines, when it is given the
-// calls at the times they were sent. Only calls that really passed spend it.
+// A Backtest counts the refusals that limits foresee, miss and wrongly expect, when they are given the
+// calls at the times they were sent. Only calls that really passed spend them.
 type Backtest struct {
 	Caught      int `json:"caught"`
 	Missed      int `json:"missed"`
@@ -48,12 +48,13 @@ func newLimiter(shape Shape, rate fabric.Rate) limiter {
 	case Sliding:
 		return &sliding{Rate: rate}
 	case TokenBucket:
-		return &bucket{Rate: rate}
+		return &tokenBucket{Rate: rate}
 	default:
 		return quota.NewMeter(quota.Rule{Limit: fabric.Limit{Rate: rate}, Clock: shape == Clock}, "")
 	}
 }
 
+// sliding allows so many calls in any stretch of the length of its window.
 type sliding struct {
 	fabric.Rate
 	passed agenda.Queue[time.Duration]
@@ -68,18 +69,20 @@ func (s *sliding) Full(now time.Duration) bool {
 
 func (s *sliding) Spend(now, _ time.Duration) { s.passed.Push(now) }
 
-type bucket struct {
+// A tokenBucket refills evenly.
+type tokenBucket struct {
 	fabric.Rate
 	used float64
 	at   time.Duration
 }
 
-func (b *bucket) Full(now time.Duration) bool {
-	b.used, b.at = max(b.used-(now-b.at).Seconds()*b.PerSecond(), 0), now
+func (b *tokenBucket) Full(now time.Duration) bool {
+	b.used = max(b.used-(now-b.at).Seconds()*b.PerSecond(), 0)
+	b.at = now
 	return b.used+1 > float64(b.Calls)+1e-9
 }
 
-func (b *bucket) Spend(time.Duration, time.Duration) { b.used = min(b.used+1, float64(b.Calls)) }
+func (b *tokenBucket) Spend(time.Duration, time.Duration) { b.used = min(b.used+1, float64(b.Calls)) }
 
 // between yields the events of each counter from one time until another.
 func (t *traffic) between(from, until time.Duration) iter.Seq[[]event] {
@@ -95,6 +98,7 @@ func (t *traffic) between(from, until time.Duration) iter.Seq[[]event] {
 	}
 }
 
+// backtest sets a limit against a stretch of the traffic.
 func (t *traffic) backtest(shape Shape, rate fabric.Rate, from, until time.Duration) (b Backtest) {
 	for events := range t.between(from, until) {
 		l := newLimiter(shape, rate)
@@ -117,9 +121,11 @@ func (t *traffic) backtest(shape Shape, rate fabric.Rate, from, until time.Durat
 
 // estimate returns the most that passed in one window of a stretch of the traffic.
 func (t *traffic) estimate(per, from, until time.Duration) Estimate {
-	e, first, last := Estimate{Name: t.name, Seconds: per.Seconds(), Scope: t.scope, Shape: FirstCall}, until, from
+	e := Estimate{Name: t.name, Seconds: per.Seconds(), Scope: t.scope, Shape: FirstCall}
+	first, last := until, from
 	for events := range t.between(from, until) {
-		first, last = min(first, events[0].at), max(last, events[len(events)-1].at)
+		first = min(first, events[0].at)
+		last = max(last, events[len(events)-1].at)
 		meter := quota.NewMeter(quota.Rule{Limit: fabric.Limit{Rate: fabric.Rate{Per: per}}}, "")
 		for _, event := range events {
 			if !event.refused && !event.presumed {
@@ -144,8 +150,12 @@ func (t *traffic) estimates(f *fit) (all []Estimate) {
 		if i > 0 {
 			e.From = recording.TimeOf(era.shown)
 		}
-		if e.Changed = len(f.eras) > 1; era.limit != unbounded {
-			e.Limit, e.AtLeast, e.Windows, e.Or = era.limit, 0, era.agree, f.rival
+		e.Changed = len(f.eras) > 1
+		if era.limit != unbounded {
+			e.Limit = era.limit
+			e.AtLeast = 0
+			e.Windows = era.agree
+			e.Or = f.rival
 			t.compareShapes(&e, era.from, until)
 			if f.layout == backToBack && e.Shape == FirstCall && e.Errors() > era.over {
 				e.Shape = Clock // though not in step with UTC
@@ -162,26 +172,29 @@ func (t *traffic) compareShapes(e *Estimate, from, until time.Duration) {
 	e.Shapes = map[Shape]Backtest{}
 	for _, shape := range Shapes() {
 		b := t.backtest(shape, e.Rate(), from, until)
-		if e.Shapes[shape] = b; shape == FirstCall || 2*b.Errors()+2 < e.Errors() {
+		e.Shapes[shape] = b
+		if shape == FirstCall || 2*b.Errors()+2 < e.Errors() {
 			e.Shape, e.Backtest = shape, b
 		}
 	}
 }
 
-// otherShape looks for a limit of any shape that foresees nearly all of the refusals and imagines none.
+// otherShape looks for a limit of any shape that foresees nearly all of the refusals with no false alarm.
 func (t *traffic) otherShape(refusals int) (Estimate, bool) {
 	const leastRefusals, mostMissed = 10, 0.1
+	if refusals < leastRefusals {
+		return Estimate{}, false
+	}
 	for _, per := range usualWindows {
 		for _, shape := range Shapes() {
-			if refusals < leastRefusals {
-				return Estimate{}, false
-			}
 			e := t.estimate(per, 0, math.MaxInt64)
+			// The least limit that would have let through every call that passed.
 			limit := 1 + sort.Search(2*e.AtLeast, func(n int) bool {
 				return t.backtest(shape, fabric.Rate{Calls: n + 1, Per: per}, 0, math.MaxInt64).FalseAlarms == 0
 			})
 			e.Limit, e.AtLeast = limit, 0
-			if t.compareShapes(&e, 0, math.MaxInt64); float64(e.Shapes[shape].Missed) <= mostMissed*float64(refusals) {
+			t.compareShapes(&e, 0, math.MaxInt64)
+			if float64(e.Shapes[shape].Missed) <= mostMissed*float64(refusals) {
 				e.Shape, e.Backtest = shape, e.Shapes[shape]
 				return e, true
 			}

@@ -59,7 +59,7 @@ func (t *traffic) likelyWindows() []time.Duration {
 				opened, deadline = e.at, 0
 			case e.refused && e.wait > 0 && deadline == 0:
 				deadline = e.at + e.wait
-				counts[(deadline-opened+time.Second-time.Millisecond).Truncate(time.Second)]++
+				counts[upToSecond(deadline-opened)]++
 			}
 		}
 	}
@@ -72,9 +72,16 @@ func (t *traffic) likelyWindows() []time.Duration {
 	return slices.Compact(windows)
 }
 
+// upToSecond rounds up to a whole second, ignoring less than a millisecond.
+func upToSecond(d time.Duration) time.Duration {
+	return (d + time.Second - time.Millisecond).Truncate(time.Second)
+}
+
 // commonest returns at most n figures: those counted most often, and of those that tie the largest.
 func commonest[T cmp.Ordered](counts map[T]int, n int) []T {
-	all := slices.SortedFunc(maps.Keys(counts), func(a, b T) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(b, a)) })
+	all := slices.SortedFunc(maps.Keys(counts), func(a, b T) int {
+		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(b, a))
+	})
 	return all[:min(len(all), n)]
 }
 
@@ -90,18 +97,20 @@ type window struct {
 	moved      bool    // to a refusal's deadline, so its start and its count are not known
 	witnessed  bool    // the one before it was refused, so nothing can have opened it earlier
 
-	reopens, lastBack time.Duration
+	reopens  time.Duration // by its latest refusal
+	lastBack time.Duration // when that refusal had surely come back
 }
 
+// isFull reports whether the window ended in refusals, after a known number of calls.
 func (w *window) isFull() bool { return len(w.refusals) > 0 && !w.moved }
 
 // A layout is a way to lay windows over traffic.
 type layout uint8
 
 const (
-	atFirstCall layout = iota
-	toDeadlines        // the same, but one that a refusal contradicts is moved to its deadline
-	backToBack         // in step with the first deadline
+	atFirstCall layout = iota // each opens with the first call after the last one ended
+	toDeadlines               // the same, but one that a refusal contradicts is moved to its deadline
+	backToBack                // in step with the first deadline
 )
 
 // windows cuts the traffic into windows, in the order of their starts. It leaves out those that hold
@@ -109,8 +118,8 @@ const (
 func (t *traffic) windows(per time.Duration, l layout) (all []window) {
 	for _, events := range t.counters {
 		var phase time.Duration
-		if i := slices.IndexFunc(events, func(e event) bool { return e.wait > 0 && e.wait <= per }); i >= 0 && l == backToBack {
-			phase = (events[i].at + events[i].wait + time.Second - time.Millisecond).Truncate(time.Second) % per
+		if l == backToBack {
+			phase = phaseOf(events, per)
 		}
 		w := &window{}
 		for i := range events {
@@ -123,7 +132,8 @@ func (t *traffic) windows(per time.Duration, l layout) (all []window) {
 				if n := len(all) - 1; n >= 0 && all[n].passed <= 1 && all[n].refusals == nil {
 					all = all[:n]
 				}
-				all = append(all, window{start: start, end: start + per, witnessed: len(w.refusals) > 0 && e.at < w.end+2*time.Second+per/10})
+				followsRefusal := len(w.refusals) > 0 && e.at < w.end+2*time.Second+per/10
+				all = append(all, window{start: start, end: start + per, witnessed: followsRefusal})
 				w = &all[len(all)-1]
 			}
 			t.count(w, e, l == toDeadlines)
@@ -135,6 +145,17 @@ func (t *traffic) windows(per time.Duration, l layout) (all []window) {
 	return all
 }
 
+// phaseOf returns where in each period back-to-back windows end, going by the first deadline.
+func phaseOf(events []event, per time.Duration) time.Duration {
+	for _, e := range events {
+		if e.wait > 0 && e.wait <= per {
+			return upToSecond(e.at+e.wait) % per
+		}
+	}
+	return 0
+}
+
+// isOver reports whether an event belongs to a later window than w.
 func (w *window) isOver(e *event) bool {
 	if e.refused {
 		return e.at >= w.end && (e.wait == 0 || e.at+e.wait > w.end+e.tolerance())
@@ -142,6 +163,7 @@ func (w *window) isOver(e *event) bool {
 	return e.at >= w.end || len(w.refusals) > 0 && e.at >= w.reopens
 }
 
+// count adds an event to its window. If mayMove, a refusal that names another deadline moves the window.
 func (t *traffic) count(w *window, e *event, mayMove bool) {
 	if !e.refused {
 		if len(w.refusals) > 0 && e.at >= w.lastBack {
@@ -161,7 +183,9 @@ func (t *traffic) count(w *window, e *event, mayMove bool) {
 			w.exact++
 		}
 	case mayMove && e.wait <= w.end-w.start+e.tolerance():
-		w.start, w.end, w.moved = w.start-late+time.Second, w.end-late+time.Second, true
+		w.start += time.Second - late
+		w.end += time.Second - late
+		w.moved = true
 	default:
 		// It names another deadline, so it is taken for the refusal of an endpoint's limit.
 		w.strays++
@@ -170,7 +194,10 @@ func (t *traffic) count(w *window, e *event, mayMove bool) {
 		}
 		return
 	}
-	if w.refusals, w.lastBack, w.reopens = append(w.refusals, e.call), e.back, e.at+e.wait; e.wait == 0 {
+	w.refusals = append(w.refusals, e.call)
+	w.lastBack = e.back
+	w.reopens = e.at + e.wait
+	if e.wait == 0 {
 		w.reopens = w.end
 	}
 }
@@ -196,9 +223,10 @@ type era struct {
 
 const unbounded = math.MaxInt
 
-// limit is that of the era with the most evidence.
-func (f *fit) limit() int {
-	return slices.MaxFunc(f.eras, func(a, b era) int { return cmp.Compare(a.agree, b.agree) }).limit
+// rate is the limit of the era with the most evidence.
+func (f *fit) rate() fabric.Rate {
+	surest := slices.MaxFunc(f.eras, func(a, b era) int { return cmp.Compare(a.agree, b.agree) })
+	return fabric.Rate{Calls: surest.limit, Per: f.per}
 }
 
 // isDoubtful reports whether all that speaks for f is one window, and something else is likelier: traffic
@@ -207,14 +235,23 @@ func (f *fit) limit() int {
 func (f *fit) isDoubtful(assumed []fabric.Limit) bool {
 	only := f.eras[0]
 	i := slices.IndexFunc(assumed, func(l fabric.Limit) bool { return l.Per == f.per })
-	return len(f.eras) == 1 && only.agree == 1 && (i >= 0 && assumed[i].Calls > only.limit || i < 0 && fabric.IsBucket(f.name))
+	switch {
+	case len(f.eras) > 1 || only.agree != 1:
+		return false
+	case i >= 0:
+		return assumed[i].Calls > only.limit
+	}
+	return fabric.IsBucket(f.name)
 }
 
 // A tally is the evidence of windows on one figure.
 type tally struct {
-	agree, over, short int // windows: refused at the figure, past it, and refused before it
-	explained, exact   int // refusals in those that agree
-	witnessed          bool
+	agree     int  // windows that were refused at the figure
+	over      int  // windows that passed more
+	short     int  // windows that were refused before it
+	explained int  // refusals in the windows that agree
+	exact     int  // those of them whose deadline fits to the second
+	witnessed bool // the start of a window that agrees is certain
 }
 
 func (v *tally) add(w *window, limit int) {
@@ -222,11 +259,26 @@ func (v *tally) add(w *window, limit int) {
 	case w.passed > limit && !w.moved:
 		v.over++
 	case w.isFull() && w.passed == limit:
-		v.agree, v.explained, v.exact, v.witnessed = v.agree+1, v.explained+len(w.refusals), v.exact+w.exact, v.witnessed || w.witnessed
+		v.agree++
+		v.explained += len(w.refusals)
+		v.exact += w.exact
+		v.witnessed = v.witnessed || w.witnessed
 	case len(w.refusals) > 0:
 		v.short++
 	}
 }
+
+func (v *tally) merge(other tally) {
+	v.agree += other.agree
+	v.over += other.over
+	v.short += other.short
+	v.explained += other.explained
+	v.exact += other.exact
+	v.witnessed = v.witnessed || other.witnessed
+}
+
+// against is the number of windows that speak against the figure.
+func (v *tally) against() int { return v.over + v.short }
 
 func tallyOf(windows []window, limit int) (v tally) {
 	for i := range windows {
@@ -243,25 +295,30 @@ func (v *tally) precision() float64 {
 
 // fit returns the best limit with the given window, or nil if the traffic settles none.
 func (t *traffic) fit(per time.Duration) (best *fit) {
+	const (
+		leastPrecision = 0.5
+		usualBonus     = 1.3 // for a window of a minute or an hour
+		freedomPenalty = 0.8 // for a fit that has a phase or a second figure to choose
+	)
 	for _, l := range []layout{atFirstCall, toDeadlines, backToBack} {
 		windows := t.windows(per, l)
 		f := &fit{name: t.name, scope: t.scope, per: per, layout: l, eras: erasOf(windows)}
 		var all tally
 		for _, e := range f.eras {
-			all = tally{all.agree + e.agree, all.over + e.over, all.short + e.short, all.explained + e.explained, all.exact + e.exact, all.witnessed || e.witnessed}
+			all.merge(e.tally)
 		}
 		// One window is enough only if its length is not simply read off that window.
 		isUsual := slices.Contains(usualWindows, per)
 		isLone := all.agree == 1 && (all.over > 0 || !isUsual && !all.witnessed)
-		if all.precision() < 0.5 || isLone || l == backToBack && all.agree <= len(t.counters) {
+		if all.precision() < leastPrecision || isLone || l == backToBack && all.agree <= len(t.counters) {
 			continue
 		}
 		f.score = all.precision() * float64(all.explained+all.exact)
 		if isUsual {
-			f.score *= 1.3
+			f.score *= usualBonus
 		}
 		if l == backToBack || len(f.eras) > 1 {
-			f.score *= 0.8 // it has more figures to fit with
+			f.score *= freedomPenalty
 		}
 		if best == nil || f.score > best.score {
 			for i := range windows {
@@ -304,29 +361,48 @@ func erasOf(windows []window) []era {
 // windows that speak for that.
 func change(windows []window, before, after int) ([]era, int) {
 	const leastWindows = 2
-	cut, shows, lead, most := 0, 0, 0, 0
-	for i := 0; i < len(windows) && before != after; i++ {
-		var b, a tally
-		b.add(&windows[i], before)
-		a.add(&windows[i], after)
-		if lead += a.over + a.short - b.over - b.short; lead > most {
-			cut, most = i+1, lead
-		}
-		if lead == most {
-			shows = min(i+1, len(windows)-1)
-		}
+	if before == after {
+		return nil, 0
 	}
+	cut, shows := changePoint(windows, before, after)
 	if cut == 0 || cut == len(windows) {
 		return nil, 0
 	}
-	eras, gain := []era{{0, 0, before, tallyOf(windows[:cut], before)}, {windows[cut].start, windows[shows].start, after, tallyOf(windows[cut:], after)}}, math.MaxInt
+	eras := []era{
+		{limit: before, tally: tallyOf(windows[:cut], before)},
+		{limit: after, tally: tallyOf(windows[cut:], after), from: windows[cut].start, shown: windows[shows].start},
+	}
+	gain := math.MaxInt
 	for i, part := range [][]window{windows[:cut], windows[cut:]} {
-		own, other := eras[i].tally, tallyOf(part, eras[1-i].limit)
-		wrong := other.over + other.short
-		if wrong <= leastWindows*(1+own.over+own.short+other.agree) || own.agree < leastWindows && eras[i].limit != unbounded {
+		// In each era its own figure must do plainly better than the other era's.
+		own := eras[i].tally
+		other := tallyOf(part, eras[1-i].limit)
+		isPlain := other.against() > leastWindows*(1+own.against()+other.agree)
+		isSupported := own.agree >= leastWindows || eras[i].limit == unbounded
+		if !isPlain || !isSupported {
 			return nil, 0
 		}
-		gain = min(gain, wrong)
+		gain = min(gain, other.against())
 	}
 	return eras, gain + eras[0].agree + eras[1].agree
+}
+
+// changePoint returns the earliest and the latest window from which the second figure may have held,
+// such that the fewest windows speak against the two.
+func changePoint(windows []window, before, after int) (earliest, latest int) {
+	lead := 0 // of the first figure over the second, so far
+	mostLead := 0
+	for i := range windows {
+		var first, second tally
+		first.add(&windows[i], before)
+		second.add(&windows[i], after)
+		lead += second.against() - first.against()
+		if lead > mostLead {
+			earliest, mostLead = i+1, lead
+		}
+		if lead == mostLead {
+			latest = min(i+1, len(windows)-1)
+		}
+	}
+	return earliest, latest
 }

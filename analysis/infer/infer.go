@@ -64,8 +64,13 @@ type Limits struct {
 	by        []*fit     // by call
 }
 
-// Blame names the limit that refused the i-th call, or none.
-func (l *Limits) Blame(i int) string { return cmp.Or(l.by[i], &fit{}).name }
+// Blame names the limit that refused the i-th call, or returns "" if none explains it.
+func (l *Limits) Blame(i int) string {
+	if l.by[i] == nil {
+		return ""
+	}
+	return l.by[i].name
+}
 
 // An inference is the search over one recording.
 type inference struct {
@@ -80,19 +85,17 @@ type inference struct {
 // limits only break ties, and say over which window to give a bound.
 func From(r *recording.Recording, assumed func(name string) []fabric.Limit) *Limits {
 	const mostLimits = 40
-	in := &inference{Recording: r, assumed: assumed, calls: map[string][]int32{}, by: make([]*fit, len(r.Calls))}
-	for i := range r.Calls {
-		// A call that no identity signed, or that got no answer, spent nothing that is known.
-		if c := &r.Calls[i]; c.Status != http.StatusUnauthorized && c.Status != 0 && r.Codes[c.Code] != fabric.CodeTokenExpired && r.Who(c).Name != recording.Crowd {
-			for _, name := range []string{r.Op(c).LimitName(), string(r.Op(c).Bucket)} {
-				in.calls[name] = append(in.calls[name], int32(i))
-			}
-		}
+	in := &inference{
+		Recording: r,
+		assumed:   assumed,
+		calls:     callsByLimit(r),
+		by:        make([]*fit, len(r.Calls)),
 	}
-	delete(in.calls, string(fabric.NoBucket))
 	best := map[string]*fit{}
-	for stale := slices.Sorted(maps.Keys(in.calls)); len(in.fits) < mostLimits; {
-		found, _ := parallel.Map(context.Background(), len(stale), func(_ context.Context, i int) (*fit, error) { return in.bestFor(stale[i]), nil })
+	stale := slices.Sorted(maps.Keys(in.calls)) // the names whose best fit must be worked out again
+	search := func(_ context.Context, i int) (*fit, error) { return in.bestFor(stale[i]), nil }
+	for len(in.fits) < mostLimits {
+		found, _ := parallel.Map(context.Background(), len(stale), search) // no search fails
 		for i, name := range stale {
 			best[name] = found[i]
 		}
@@ -105,37 +108,71 @@ func From(r *recording.Recording, assumed func(name string) []fabric.Limit) *Lim
 	return in.close()
 }
 
-// choose returns the fit that explains the most. Of an endpoint and its bucket that tie, it takes the
-// bucket only if that has the limit that was assumed of it.
-func (in *inference) choose(fits map[string]*fit) (winner *fit) {
-	rank := func(f *fit) int {
-		switch {
-		case !fabric.IsBucket(f.name):
-			return 1
-		case slices.ContainsFunc(in.assumed(f.name), func(l fabric.Limit) bool { return l.Rate == fabric.Rate{Calls: f.limit(), Per: f.per} }):
-			return 2
+// callsByLimit lists the indexes of the calls under the name of their endpoint's limit and of their bucket.
+func callsByLimit(r *recording.Recording) map[string][]int32 {
+	calls := map[string][]int32{}
+	for i := range r.Calls {
+		c := &r.Calls[i]
+		// A call that no identity signed, or that got no answer, spent nothing that is known.
+		isUnsigned := c.Status == http.StatusUnauthorized || r.Codes[c.Code] == fabric.CodeTokenExpired
+		if isUnsigned || c.Status == 0 || r.Who(c).Name == recording.Crowd {
+			continue
 		}
-		return 0
-	}
-	for _, name := range slices.Sorted(maps.Keys(fits)) {
-		if f := fits[name]; f != nil && (winner == nil || cmp.Or(cmp.Compare(f.score, winner.score), cmp.Compare(rank(f), rank(winner))) > 0) {
-			winner = f
+		for _, name := range []string{r.Op(c).LimitName(), string(r.Op(c).Bucket)} {
+			calls[name] = append(calls[name], int32(i))
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(fits)) {
-		if f := fits[name]; f != nil && f != winner && f.score == winner.score && f.refusals[0] == winner.refusals[0] {
+	delete(calls, string(fabric.NoBucket))
+	return calls
+}
+
+// choose returns the fit that explains the most, or nil. Another that explains the same refusals just
+// as well becomes its rival.
+func (in *inference) choose(best map[string]*fit) (winner *fit) {
+	var fits []*fit
+	for _, name := range slices.Sorted(maps.Keys(best)) {
+		if best[name] != nil {
+			fits = append(fits, best[name])
+		}
+	}
+	if len(fits) == 0 {
+		return nil
+	}
+	winner = slices.MaxFunc(fits, func(a, b *fit) int {
+		return cmp.Or(cmp.Compare(a.score, b.score), cmp.Compare(in.rank(a), in.rank(b)))
+	})
+	for _, f := range fits {
+		if f != winner && f.score == winner.score && f.refusals[0] == winner.refusals[0] {
 			winner.rival = &Rival{Name: f.name}
 		}
 	}
 	return winner
 }
 
-// adopt takes a fit for a limit, and returns the names whose calls that sheds light on.
+// rank breaks a tie between an endpoint and its bucket. The bucket wins only with the limit that was
+// assumed of it.
+func (in *inference) rank(f *fit) int {
+	const (
+		surprisingBucket = iota
+		endpoint
+		assumedBucket
+	)
+	switch {
+	case !fabric.IsBucket(f.name):
+		return endpoint
+	case slices.ContainsFunc(in.assumed(f.name), func(l fabric.Limit) bool { return l.Rate == f.rate() }):
+		return assumedBucket
+	}
+	return surprisingBucket
+}
+
+// adopt takes a fit for a limit, and returns the endpoints and buckets whose refusals it explains.
 func (in *inference) adopt(f *fit) (stale []string) {
 	in.fits = append(in.fits, f)
 	touched := map[*fabric.Operation]bool{}
 	for _, i := range f.refusals {
-		in.by[i], touched[in.Op(&in.Calls[i])] = f, true
+		in.by[i] = f
+		touched[in.Op(&in.Calls[i])] = true
 	}
 	for op := range touched {
 		stale = append(stale, op.LimitName(), string(op.Bucket))
@@ -146,22 +183,23 @@ func (in *inference) adopt(f *fit) (stale []string) {
 
 // bestFor returns the likeliest limit of an endpoint or a bucket among the refusals that are left, or nil.
 func (in *inference) bestFor(name string) (best *fit) {
-	if !slices.ContainsFunc(in.calls[name], func(i int32) bool { return in.by[i] == nil && in.Calls[i].OverQuota() }) {
+	isUnexplained := func(i int32) bool { return in.by[i] == nil && in.Calls[i].OverQuota() }
+	if !slices.ContainsFunc(in.calls[name], isUnexplained) {
 		return nil
 	}
-	var counted int
+	var identities int
 	for _, scope := range []Scope{Identity, Tenant, Workspace} {
-		if scope == Tenant && counted == 1 || scope == Workspace && fabric.IsBucket(name) {
+		if scope == Tenant && identities == 1 || scope == Workspace && fabric.IsBucket(name) {
 			continue
 		}
 		t := in.traffic(name, scope, nil)
-		if len(t.counters) == counted || scope == Workspace && t.isScattered() {
+		// A scope with as many counters as there are identities is taken to be the same as theirs.
+		if len(t.counters) == identities || scope == Workspace && t.isScattered() {
 			continue
 		}
-		counted = cmp.Or(counted, len(t.counters))
+		identities = cmp.Or(identities, len(t.counters))
 		for _, per := range t.likelyWindows() {
-			// A second limit on the same thing has a window of another order.
-			if slices.ContainsFunc(in.fits, func(f *fit) bool { return f.name == name && max(f.per, per) < 2*min(f.per, per) }) {
+			if in.hasLimitNear(name, per) {
 				continue
 			}
 			switch f := t.fit(per); {
@@ -169,11 +207,19 @@ func (in *inference) bestFor(name string) (best *fit) {
 			case best == nil || f.score > best.score:
 				best = f
 			case f.score == best.score && scope != best.scope && best.scope == Identity:
-				best.rival = &Rival{Rate: fabric.Rate{Calls: f.limit(), Per: per}, Scope: scope}
+				best.rival = &Rival{Rate: f.rate(), Scope: scope}
 			}
 		}
 	}
 	return best
+}
+
+// hasLimitNear reports whether a limit has been found on name whose window is within a factor of two of
+// per. A second limit on the same thing has a window of another order.
+func (in *inference) hasLimitNear(name string, per time.Duration) bool {
+	return slices.ContainsFunc(in.fits, func(f *fit) bool {
+		return f.name == name && max(f.per, per) < 2*min(f.per, per)
+	})
 }
 
 // traffic gathers the calls that a limit would count. Refusals that own explains stay refusals. Those
@@ -183,11 +229,9 @@ func (in *inference) traffic(name string, scope Scope, own *fit) *traffic {
 		owner     uint32
 		workspace fabric.ResourceID
 	}
-	owners := make([]uint32, len(in.Senders))
-	for i, s := range in.Senders {
-		owners[i] = uint32(slices.IndexFunc(in.Senders, func(o *trace.Sender) bool { return o.Who == s.Who || scope == Tenant && o.Who.Tenant == s.Who.Tenant }))
-	}
-	t, index := &traffic{name: name, scope: scope, level: quota.LevelOf(name)}, map[counter]int{}
+	owners := in.owners(scope)
+	t := &traffic{name: name, scope: scope, level: quota.LevelOf(name)}
+	index := map[counter]int{}
 	for _, i := range in.calls[name] {
 		c := &in.Calls[i]
 		e := event{at: c.Sent, call: i, refused: c.OverQuota(), wait: c.Wait(), back: c.Finished() + c.Slack()}
@@ -198,13 +242,16 @@ func (in *inference) traffic(name string, scope Scope, own *fit) *traffic {
 			e.refused = false
 			e.presumed = true
 		}
+		t.isCoarse = t.isCoarse || c.Is(recording.Coarse)
 		key := counter{owner: owners[c.Sender]}
-		if t.isCoarse = t.isCoarse || c.Is(recording.Coarse); scope == Workspace {
+		if scope == Workspace {
 			key.workspace = c.Workspace
 		}
 		n, known := index[key]
 		if !known {
-			n, index[key], t.counters = len(t.counters), len(t.counters), append(t.counters, nil)
+			n = len(t.counters)
+			index[key] = n
+			t.counters = append(t.counters, nil)
 			if len(owners) == 1 && scope != Workspace {
 				t.counters[n] = make([]event, 0, len(in.calls[name]))
 			}
@@ -214,6 +261,18 @@ func (in *inference) traffic(name string, scope Scope, own *fit) *traffic {
 	return t
 }
 
+// owners returns, for each sender, the index of the first sender that shares its counters in a scope.
+func (in *inference) owners(scope Scope) []uint32 {
+	owners := make([]uint32, len(in.Senders))
+	for i, sender := range in.Senders {
+		owners[i] = uint32(slices.IndexFunc(in.Senders, func(other *trace.Sender) bool {
+			return other.Who == sender.Who || scope == Tenant && other.Who.Tenant == sender.Who.Tenant
+		}))
+	}
+	return owners
+}
+
+// close back-tests the limits that were found, and adds a bound for each name that has none.
 func (in *inference) close() *Limits {
 	l := &Limits{Estimates: []Estimate{}, by: in.by}
 	for _, f := range in.fits {
@@ -221,14 +280,20 @@ func (in *inference) close() *Limits {
 	}
 	var bounds []Estimate
 	for _, name := range slices.Sorted(maps.Keys(in.calls)) {
-		if !slices.ContainsFunc(in.fits, func(f *fit) bool { return f.name == name || f.rival != nil && f.rival.Name == name }) {
+		isCovered := func(f *fit) bool { return f.name == name || f.rival != nil && f.rival.Name == name }
+		if !slices.ContainsFunc(in.fits, isCovered) {
 			bounds = append(bounds, in.bound(name))
 		}
 	}
 	slices.SortStableFunc(bounds, func(a, b Estimate) int {
-		return cmp.Or(cmp.Compare(b.Limit, a.Limit), cmp.Compare(b.Unsettled, a.Unsettled), cmp.Compare(b.AtLeast, a.AtLeast))
+		return cmp.Or(
+			cmp.Compare(b.Limit, a.Limit),
+			cmp.Compare(b.Unsettled, a.Unsettled),
+			cmp.Compare(b.AtLeast, a.AtLeast),
+		)
 	})
-	l.Estimates = append(l.Estimates, slices.DeleteFunc(bounds, func(e Estimate) bool { return e.Limit+e.AtLeast+e.Unsettled == 0 })...)
+	isEmpty := func(e Estimate) bool { return e.Limit+e.AtLeast+e.Unsettled == 0 }
+	l.Estimates = append(l.Estimates, slices.DeleteFunc(bounds, isEmpty)...)
 	return l
 }
 
