@@ -35,9 +35,13 @@ func (c *Capacity) Check() error {
 // Rules returns how the capacity is set up.
 func (c *Capacity) Rules() capacity.Rules {
 	return capacity.Rules{
-		CU: c.SKU.CU, Standing: capacity.CUSeconds(c.Background) * capacity.Budget(c.SKU.CU), Debt: capacity.CUSeconds(c.Debt),
-		Overage: float64(c.Overage.Share), SurgeFrom: 100 * float64(c.Surge.Reject), SurgeUntil: 100 * float64(c.Surge.Recover),
-		Cautious: c.Smoothing == "shortest",
+		CU:         c.SKU.CU,
+		Standing:   capacity.CUSeconds(c.Background) * capacity.Budget(c.SKU.CU),
+		Debt:       capacity.CUSeconds(c.Debt),
+		Overage:    float64(c.Overage.Share),
+		SurgeFrom:  100 * float64(c.Surge.Reject),
+		SurgeUntil: 100 * float64(c.Surge.Recover),
+		Cautious:   c.Smoothing == "shortest",
 	}
 }
 
@@ -74,7 +78,7 @@ func (s *Surge) Check() error {
 	return nil
 }
 
-// Smoothing is a reading of the rule for interactive work.
+// Smoothing is one of two readings of Microsoft's rule for how long interactive work is smoothed.
 type Smoothing string
 
 // Choices lists the readings.
@@ -107,10 +111,15 @@ type Compute struct {
 	Capacity  string                 `json:"capacity,omitempty"   yaml:"capacity"   doc:"Which of capacities it runs on."`
 }
 
+// over returns c with what it leaves unsaid taken from base.
 func (c Compute) over(base Compute) Compute {
 	return Compute{
-		cmp.Or(c.CUSeconds, base.CUSeconds), cmp.Or(c.Uses, base.Uses), cmp.Or(c.Kind, base.Kind),
-		cmp.Or(c.VCores, base.VCores), cmp.Or(c.Queue, base.Queue), cmp.Or(strings.ToLower(c.Capacity), base.Capacity),
+		CUSeconds: cmp.Or(c.CUSeconds, base.CUSeconds),
+		Uses:      cmp.Or(c.Uses, base.Uses),
+		Kind:      cmp.Or(c.Kind, base.Kind),
+		VCores:    cmp.Or(c.VCores, base.VCores),
+		Queue:     cmp.Or(c.Queue, base.Queue),
+		Capacity:  cmp.Or(strings.ToLower(c.Capacity), base.Capacity),
 	}
 }
 
@@ -158,7 +167,9 @@ type Running struct {
 
 // load puts a call's work to its capacity. It reports whether that may run, and for how long it
 // waits for Spark cores first. Later pages of a list cost nothing more.
-func (m *Model) load(now time.Duration, c *Call, assumed *assumption, runs time.Duration, a *Answer) (queued time.Duration, ok bool) {
+func (m *Model) load(
+	now time.Duration, c *Call, assumed *assumption, runs time.Duration, a *Answer,
+) (queued time.Duration, ok bool) {
 	work := assumed.Work(c.Key, cmp.Or(runs, a.Latency))
 	if m.OnWork != nil {
 		m.OnWork(now, c.Op, assumed.Capacity, work)
@@ -173,7 +184,8 @@ func (m *Model) load(now time.Duration, c *Call, assumed *assumption, runs time.
 		throttle(admission.Throttle, a)
 		return 0, false
 	}
-	if a.Delayed = admission.Delayed; a.Delayed {
+	a.Delayed = admission.Delayed
+	if a.Delayed {
 		a.Latency += capacity.Delay
 	}
 	return admission.Queued, true

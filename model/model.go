@@ -51,11 +51,11 @@ type Model struct {
 	OnWork func(now time.Duration, op *fabric.Operation, onCapacity string, work capacity.Work)
 
 	service *Service
-	life    time.Duration
-	chance  RandKey
-	tasks   uint16
+	life    time.Duration // of a token
+	chance  RandKey       // advanced by each draw
+	tasks   uint16        // started so far
 	last    [8]assumption // profiles in use, so that a call costs no map lookup
-	evict   int
+	evict   int           // the entry of last that was replaced most recently
 }
 
 // An assumption is a step's profile laid over its operation's.
@@ -68,10 +68,16 @@ type assumption struct {
 
 // New returns the model of a service at the start of a run.
 func New(service *Service, seed uint64) *Model {
-	m := &Model{Ledger: quota.NewLedger(service.Rules), service: service, life: service.Life(), chance: RandKey(seed).Stream(ServiceStream)}
+	m := &Model{
+		Ledger:  quota.NewLedger(service.Rules),
+		service: service,
+		life:    service.Life(),
+		chance:  RandKey(seed).Stream(ServiceStream),
+	}
 	for name, c := range service.AllCapacities() {
 		if !service.Free {
-			m.Capacities = append(m.Capacities, Running{name, c.SKU, capacity.NewLive(c.SKU, c.Rules(), c.Changes)})
+			live := capacity.NewLive(c.SKU, c.Rules(), c.Changes)
+			m.Capacities = append(m.Capacities, Running{Name: name, SKU: c.SKU, Live: live})
 		}
 	}
 	return m
@@ -91,14 +97,15 @@ func (m *Model) Answer(now time.Duration, account *quota.Account, c *Call, a *An
 	if c.Op.Task != fabric.NoTask && !faulty {
 		runs = assumed.Runs(c.Key)
 	}
-	switch refuser := account.GateAt(c.Op, c.Resources).Admit(now, now+max(a.Latency, runs)); {
+	refuser := account.GateAt(c.Op, c.Resources).Admit(now, now+max(a.Latency, runs))
+	switch {
 	case refuser != nil:
 		m.turnAway(assumed, a)
 		m.refuse(now, refuser, a)
 	case m.service.Faults.overloaded(now):
 		m.turnAway(assumed, a)
 		throttle(fabric.Capacity, a)
-	case faulty && fault == 0:
+	case faulty && fault == 0: // the connection drops
 		a.Latency = 0
 	case faulty:
 		a.Status = fault
@@ -117,6 +124,7 @@ func (m *Model) Answer(now time.Duration, account *quota.Account, c *Call, a *An
 	}
 }
 
+// assume returns what is assumed of a call, from a small cache if it can.
 func (m *Model) assume(c *Call) *assumption {
 	for i := range m.last {
 		if known := &m.last[i]; known.op == c.Op && known.step == c.Profile {
@@ -125,7 +133,12 @@ func (m *Model) assume(c *Call) *assumption {
 	}
 	m.evict = (m.evict + 1) % len(m.last)
 	known := &m.last[m.evict]
-	*known = assumption{op: c.Op, step: c.Profile, Profile: m.service.Profile(c.Op, c.Profile), ordinary: m.service.Profile(c.Op, nil).Latency}
+	*known = assumption{
+		op:       c.Op,
+		step:     c.Profile,
+		Profile:  m.service.Profile(c.Op, c.Profile),
+		ordinary: m.service.Profile(c.Op, nil).Latency,
+	}
 	return known
 }
 
@@ -154,13 +167,18 @@ func (m *Model) turnAway(assumed *assumption, a *Answer) {
 }
 
 func expire(op *fabric.Operation, a *Answer) {
-	a.Status, a.Code = http.StatusUnauthorized, fabric.CodeTokenExpired
+	a.Status = http.StatusUnauthorized
+	a.Code = fabric.CodeTokenExpired
 	if op.PowerBI() {
 		a.Status = http.StatusForbidden
 	}
 }
 
-func throttle(t fabric.Throttle, a *Answer) { a.Status, a.Throttle, a.Code = t.Status(), t, t.Code() }
+func throttle(t fabric.Throttle, a *Answer) {
+	a.Status = t.Status()
+	a.Throttle = t
+	a.Code = t.Code()
+}
 
 func (m *Model) refuse(now time.Duration, refuser *quota.Meter, a *Answer) {
 	if refuser.Kind == fabric.Concurrent {
@@ -186,19 +204,24 @@ func (m *Model) succeed(now time.Duration, c *Call, assumed *assumption, runs ti
 	switch {
 	case runs > 0:
 		m.tasks++
-		a.Status, a.State, a.RetryAfter = http.StatusAccepted, fabric.Running, op.Task.PollHint()
+		a.Status = http.StatusAccepted
+		a.State = fabric.Running
+		a.RetryAfter = op.Task.PollHint()
 		a.Task = newTask(op, now, runs, m.tasks, m.outcome(c, assumed))
 	case op.Polls != fabric.NoTask:
-		a.Task, a.State = c.Task, c.Task.State(now)
+		a.Task = c.Task
+		a.State = c.Task.State(now)
 		a.HasResult = a.State == fabric.Succeeded && c.Task.Result
 		if a.State == fabric.Running {
 			a.RetryAfter = op.Polls.PollHint()
 		}
 	case op.List:
-		a.Total, a.PageSize = assumed.Rows(c.Key), assumed.PageSize
+		a.Total = assumed.Rows(c.Key)
+		a.PageSize = assumed.PageSize
 		a.Rows = max(a.Total-c.Offset, 0)
 		if op.Paging != fabric.Unpaged && a.Rows > assumed.PageSize {
-			a.Rows, a.More = assumed.PageSize, true
+			a.Rows = assumed.PageSize
+			a.More = true
 		}
 	}
 }

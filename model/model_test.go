@@ -36,7 +36,8 @@ func (b *bench) passes(at time.Duration, op string, n, want int) {
 	b.Helper()
 	got := 0
 	for range n {
-		if b.model.Answer(at, b.accounts.Of(b.who), &model.Call{Op: fabric.Builtin().Named(op)}, &b.last); b.last.OK() {
+		b.model.Answer(at, b.accounts.Of(b.who), &model.Call{Op: fabric.Builtin().Named(op)}, &b.last)
+		if b.last.OK() {
 			got++
 		}
 	}
@@ -47,7 +48,9 @@ func (b *bench) passes(at time.Duration, op string, n, want int) {
 
 func (b *bench) refuses(at time.Duration, op string, retryAfter time.Duration) {
 	b.Helper()
-	if b.passes(at, op, 1, 0); b.last.Status != http.StatusTooManyRequests || b.last.Code != "RequestBlocked" || b.last.RetryAfter != retryAfter {
+	b.passes(at, op, 1, 0)
+	isBlocked := b.last.Status == http.StatusTooManyRequests && b.last.Code == "RequestBlocked"
+	if !isBlocked || b.last.RetryAfter != retryAfter {
 		b.Fatalf("at %v: got %+v, want RequestBlocked for %v", at, b.last, retryAfter)
 	}
 }
@@ -112,7 +115,8 @@ func TestRefusalDoesNotLengthenWindowAndRetryAfterRoundsDown(t *testing.T) {
 
 func TestOverloadRefusesWhateverTheRate(t *testing.T) {
 	b := newBench(t, "{faults: {overload: {start: 10s, for: 5s}}}")
-	if b.passes(10*second, "list-items", 1, 0); b.last.Code != "CapacityLimitExceeded" || b.last.RetryAfter != 0 {
+	b.passes(10*second, "list-items", 1, 0)
+	if b.last.Code != "CapacityLimitExceeded" || b.last.RetryAfter != 0 {
 		t.Errorf("got %+v", b.last)
 	}
 	b.passes(15*second, "list-items", 1, 1)
@@ -129,7 +133,8 @@ func TestTenantWideLimitIsSharedWithinTheTenantOnly(t *testing.T) {
 
 func TestConcurrencyLimitFreesPlacesAsTasksEnd(t *testing.T) {
 	b := newBench(t, "{operations: {pbi-admin-get-info: {takes: 30s}}}")
-	if b.passes(0, "pbi-admin-get-info", 17, 16); b.last.RetryAfter != 0 {
+	b.passes(0, "pbi-admin-get-info", 17, 16)
+	if b.last.RetryAfter != 0 {
 		t.Errorf("a refusal for concurrency has Retry-After %v", b.last.RetryAfter)
 	}
 	b.passes(29*second, "pbi-admin-get-info", 1, 0)

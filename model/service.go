@@ -85,7 +85,9 @@ type Route struct {
 func (r *Route) UnmarshalText(text []byte) error {
 	method, path, _ := strings.Cut(strings.TrimSpace(string(text)), " ")
 	*r = Route{strings.ToUpper(method), strings.TrimSpace(path)}
-	methods := []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodHead}
+	methods := []string{
+		http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodHead,
+	}
 	if !slices.Contains(methods, r.Method) || !strings.HasPrefix(r.Path, "/") || strings.Contains(r.Path, "#") {
 		return fmt.Errorf("%q is not a route; write a method and a path with no host, such as GET /v1/workspaces", text)
 	}
@@ -141,12 +143,16 @@ func (s *Service) Catalog() *fabric.Catalog {
 			continue
 		}
 		op := fabric.NewOperation(name, e.Route.Method, e.Route.Path)
-		op.Bucket, op.Effect = cmp.Or(e.Bucket, op.Bucket), cmp.Or(e.Effect, op.Effect)
+		op.Bucket = cmp.Or(e.Bucket, op.Bucket)
+		op.Effect = cmp.Or(e.Effect, op.Effect)
 		if e.Paged {
-			op.List, op.Paging, op.Rows = true, fabric.ByToken, "value"
+			op.List = true
+			op.Paging = fabric.ByToken
+			op.Rows = "value"
 		}
 		if e.LongRunning {
-			op.Task, op.Statuses = fabric.LongRunning, append(op.Statuses, http.StatusAccepted)
+			op.Task = fabric.LongRunning
+			op.Statuses = append(op.Statuses, http.StatusAccepted)
 		}
 		added = append(added, op)
 	}
@@ -158,10 +164,11 @@ func (s *Service) LimitsOf(name string) []fabric.Limit {
 	set := slices.Concat(s.Limits[name], s.Limits[fabric.Builtin().Twin(name)])
 	_, isSet := s.Limits[name]
 	isSet = isSet || len(set) > 0
+	setsBatch := slices.ContainsFunc(set, func(own fabric.Limit) bool { return own.Kind >= fabric.Batch })
 	var limits []fabric.Limit
 	for _, l := range fabric.Limits(name) {
 		// A plan that sets an operation's rate has not said that its batches may grow.
-		kept := l.Kind == fabric.Batch && !slices.ContainsFunc(set, func(own fabric.Limit) bool { return own.Kind >= fabric.Batch })
+		kept := l.Kind == fabric.Batch && !setsBatch
 		if l.InForce(s.AsOf) && l.Scope != fabric.PerSharedDataset && (!isSet || kept) {
 			limits = append(limits, l)
 		}
@@ -195,7 +202,12 @@ func (s *Service) Rules(name string, who fabric.Identity) []quota.Rule {
 	for _, l := range s.LimitsOf(name) {
 		if l.Kind != fabric.Batch && !s.Free {
 			l.Per += time.Duration(s.Stretch * float64(l.Per))
-			rules = append(rules, quota.Rule{Name: name, Limit: l, Clock: s.Window == Clock, Ago: time.Duration(s.Phase * float64(l.Per))})
+			rules = append(rules, quota.Rule{
+				Name:  name,
+				Limit: l,
+				Clock: s.Window == Clock,
+				Ago:   time.Duration(s.Phase * float64(l.Per)),
+			})
 		}
 	}
 	used, isUsed := s.Used[name]
@@ -205,9 +217,12 @@ func (s *Service) Rules(name string, who fabric.Identity) []quota.Rule {
 	if !isUsed || len(rules) == 0 {
 		return rules
 	}
-	longest := &rules[slices.Index(rules, slices.MaxFunc(rules, func(a, b quota.Rule) int { return cmp.Compare(a.Per, b.Per) }))]
-	if used.Ago < longest.Per && (used.Identity == "" || used.Identity == who.Name || longest.Scope != fabric.PerIdentity) {
-		longest.Spent, longest.Ago = min(used.Calls, longest.Calls), cmp.Or(used.Ago, longest.Ago)
+	byWindow := func(a, b quota.Rule) int { return cmp.Compare(a.Per, b.Per) }
+	longest := &rules[slices.Index(rules, slices.MaxFunc(rules, byWindow))]
+	applies := used.Identity == "" || used.Identity == who.Name || longest.Scope != fabric.PerIdentity
+	if applies && used.Ago < longest.Per {
+		longest.Spent = min(used.Calls, longest.Calls)
+		longest.Ago = cmp.Or(used.Ago, longest.Ago)
 	}
 	return rules
 }
@@ -235,6 +250,7 @@ func (s *Service) Profile(op *fabric.Operation, step *Profile) Profile {
 	if p.Loads() {
 		p.Compute = p.over(s.defaultCompute(op, p.Compute))
 	}
-	p.Latency, p.Takes = p.Latency.Scaled(s.Conditions.Latency), p.Takes.Scaled(s.Runs)
+	p.Latency = p.Latency.Scaled(s.Conditions.Latency)
+	p.Takes = p.Takes.Scaled(s.Runs)
 	return p
 }

@@ -10,8 +10,8 @@ import (
 	"tensile/fabric"
 )
 
-// A Task is work that goes on after a 202. Its whole story fits in its id, so nothing has to
-// remember it, however many there are.
+// A Task is work that goes on after a 202. All of its state is encoded in its id, so the model
+// stores nothing for it, however many there are.
 type Task struct {
 	Ends    time.Duration
 	Millis  uint32 // how long it runs

@@ -11,9 +11,9 @@ import "time"
 // it allocates for each entry.
 type TimerQueue[T any] struct {
 	inOrder Queue[entry[T]]
-	latest  time.Duration
+	latest  time.Duration // of the last entry of inOrder
 	heap    []entry[T]
-	added   uint64
+	added   uint64 // entries so far, which orders those of one time
 }
 
 type entry[T any] struct {
@@ -86,7 +86,8 @@ func (q *TimerQueue[T]) sinkHole() int {
 		if child+1 < len(heap) && heap[child+1].before(&heap[child]) {
 			child++
 		}
-		heap[hole], hole = heap[child], child
+		heap[hole] = heap[child]
+		hole = child
 	}
 	return hole
 }
@@ -94,7 +95,9 @@ func (q *TimerQueue[T]) sinkHole() int {
 // rise puts e in the hole, or as far above it as e belongs.
 func (q *TimerQueue[T]) rise(hole int, e entry[T]) {
 	for hole > 0 && e.before(&q.heap[(hole-1)/2]) {
-		q.heap[hole], hole = q.heap[(hole-1)/2], (hole-1)/2
+		parent := (hole - 1) / 2
+		q.heap[hole] = q.heap[parent]
+		hole = parent
 	}
 	q.heap[hole] = e
 }

@@ -43,17 +43,83 @@ func TestPeaksStagesAndSmallestSKU(t *testing.T) {
 		carried       float64
 		smallest      int
 	}{
-		"1 background is smoothed over a day":  {[]Booking{background(0, 3600)}, [3]float64{2.083, 2.083, 2.083}, [3]float64{}, 0, 2},
-		"5 debt delays interactive work":       {interactive(5, 600), [3]float64{250, 41.667, 1.736}, [3]float64{15, 0, 0}, 2400, 8},
-		"6 a recorded window is kept":          {[]Booking{{Amount: 3000, Length: 10}}, [3]float64{250, 41.667, 1.736}, [3]float64{15, 0, 0}, 2400, 8},
-		"7 a large operation is spread longer": {interactive(1, 3000), [3]float64{100, 41.667, 1.736}, [3]float64{}, 0, 2},
-		"8 but over at most 64 minutes":        {interactive(1, 15360), [3]float64{740, 206.667, 8.889}, [3]float64{50, 68, 0}, 7680, 4},
-		"9 exactly 100 is not throttled":       {interactive(2, 600), [3]float64{100, 16.667, 0.694}, [3]float64{}, 600, 2},
-		"10 just over 100 is":                  {append(interactive(2, 600), Booking{Amount: 1}), [3]float64{100.083, 16.681, 0.695}, [3]float64{0.5, 0, 0}, 601, 4},
-		"11 an hour of debt rejects":           {interactive(30, 600), [3]float64{1500, 250, 10.417}, [3]float64{50, 90, 0}, 17400, 32},
-		"12 a day of debt rejects everything":  {[]Booking{background(0, 432000)}, [3]float64{21700, 3700, 250}, [3]float64{50, 1380, 2160}, 259200, 8},
-		"13 background slows recovery":         {[]Booking{background(0, 138240), {At: 120, Amount: 600}}, [3]float64{130, 88.333, 80}, [3]float64{15, 0, 0}, 480, 4},
-		"14 days of background overlap":        {[]Booking{background(0, 1e5), background(1440, 1e5)}, [3]float64{1233.333, 288.889, 86.806}, [3]float64{50, 929.5, 0}, 13600, 4},
+		"1 background is smoothed over a day": {
+			bookings: []Booking{background(0, 3600)},
+			peaks:    [3]float64{2.083, 2.083, 2.083},
+			stages:   [3]float64{},
+			carried:  0,
+			smallest: 2,
+		},
+		"5 debt delays interactive work": {
+			bookings: interactive(5, 600),
+			peaks:    [3]float64{250, 41.667, 1.736},
+			stages:   [3]float64{15, 0, 0},
+			carried:  2400,
+			smallest: 8,
+		},
+		"6 a recorded window is kept": {
+			bookings: []Booking{{Amount: 3000, Length: 10}},
+			peaks:    [3]float64{250, 41.667, 1.736},
+			stages:   [3]float64{15, 0, 0},
+			carried:  2400,
+			smallest: 8,
+		},
+		"7 a large operation is spread longer": {
+			bookings: interactive(1, 3000),
+			peaks:    [3]float64{100, 41.667, 1.736},
+			stages:   [3]float64{},
+			carried:  0,
+			smallest: 2,
+		},
+		"8 but over at most 64 minutes": {
+			bookings: interactive(1, 15360),
+			peaks:    [3]float64{740, 206.667, 8.889},
+			stages:   [3]float64{50, 68, 0},
+			carried:  7680,
+			smallest: 4,
+		},
+		"9 exactly 100 is not throttled": {
+			bookings: interactive(2, 600),
+			peaks:    [3]float64{100, 16.667, 0.694},
+			stages:   [3]float64{},
+			carried:  600,
+			smallest: 2,
+		},
+		"10 just over 100 is": {
+			bookings: append(interactive(2, 600), Booking{Amount: 1}),
+			peaks:    [3]float64{100.083, 16.681, 0.695},
+			stages:   [3]float64{0.5, 0, 0},
+			carried:  601,
+			smallest: 4,
+		},
+		"11 an hour of debt rejects": {
+			bookings: interactive(30, 600),
+			peaks:    [3]float64{1500, 250, 10.417},
+			stages:   [3]float64{50, 90, 0},
+			carried:  17400,
+			smallest: 32,
+		},
+		"12 a day of debt rejects everything": {
+			bookings: []Booking{background(0, 432000)},
+			peaks:    [3]float64{21700, 3700, 250},
+			stages:   [3]float64{50, 1380, 2160},
+			carried:  259200,
+			smallest: 8,
+		},
+		"13 background slows recovery": {
+			bookings: []Booking{background(0, 138240), {At: 120, Amount: 600}},
+			peaks:    [3]float64{130, 88.333, 80},
+			stages:   [3]float64{15, 0, 0},
+			carried:  480,
+			smallest: 4,
+		},
+		"14 days of background overlap": {
+			bookings: []Booking{background(0, 1e5), background(1440, 1e5)},
+			peaks:    [3]float64{1233.333, 288.889, 86.806},
+			stages:   [3]float64{50, 929.5, 0},
+			carried:  13600,
+			smallest: 4,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h, _ := play(f2, c.bookings...)
@@ -119,14 +185,19 @@ func TestExamples15And16SteadyLoads(t *testing.T) {
 	for _, c := range []struct {
 		each   Booking
 		passes [3]int
-	}{{background(0, 72), [3]int{2400, 2400, 8397}}, {Booking{Amount: 90}, [3]int{32, 232, 5752}}, {Booking{Amount: 60}, [3]int{-1, -1, -1}}} {
+	}{
+		{background(0, 72), [3]int{2400, 2400, 8397}},
+		{Booking{Amount: 90}, [3]int{32, 232, 5752}},
+		{Booking{Amount: 60}, [3]int{-1, -1, -1}},
+	} {
 		bookings := slices.Repeat([]Booking{c.each}, 3*Day)
 		for i := range bookings {
 			bookings[i].At = int32(i)
 		}
 		_, r := play(f2, bookings...)
 		for i, want := range c.passes {
-			near(t, "the first timepoint over 100", float64(first(r, func(r Reading) bool { return r.Percent[i] > 100+1e-6 })), float64(want))
+			got := first(r, func(r Reading) bool { return r.Percent[i] > 100+1e-6 })
+			near(t, "the first timepoint over 100", float64(got), float64(want))
 		}
 		if c.passes[0] < 0 {
 			near(t, "the level", r[Day].Percent[0], 27.5)
@@ -151,7 +222,9 @@ func TestExample18ResizeLeavesTheDebt(t *testing.T) {
 func TestExample19PauseBillsAllAtOnce(t *testing.T) {
 	l := NewLive(sku(2), Rules{}, []Change{{At: 6 * time.Hour, Pause: time.Minute}})
 	l.Admit(0, Work{Kind: Background, Cost: 3600})
-	if l.Admit(6*time.Hour, Work{}).Throttle != fabric.Capacity || l.Admit(6*time.Hour+time.Minute, Work{}).Throttle != fabric.NotThrottled {
+	during := l.Admit(6*time.Hour, Work{})
+	after := l.Admit(6*time.Hour+time.Minute, Work{})
+	if during.Throttle != fabric.Capacity || after.Throttle != fabric.NotThrottled {
 		t.Error("work is not refused for just the length of the pause")
 	}
 	r := l.Settle(6*time.Hour + time.Minute)
@@ -164,7 +237,8 @@ func TestExample20OverageIsBilledInsteadOfThrottling(t *testing.T) {
 	near(t, "the payment in the sixth timepoint", r[6].Overage, 240)
 	near(t, "dollars", pricing.OverageCost(float64(h.Overage)/3600, pricing.ListPrice), 0.216)
 	near(t, "throttled timepoints", float64(h.Throttled()), 0)
-	if h, _ = play(Rules{CU: 2, Overage: 0.25}, background(0, 432000)); h.In[RejectingAll] == 0 {
+	h, _ = play(Rules{CU: 2, Overage: 0.25}, background(0, 432000))
+	if h.In[RejectingAll] == 0 {
 		t.Error("throttling does not return at the threshold")
 	}
 }
@@ -176,7 +250,9 @@ func TestExample21SurgeProtectionRejectsOnlyBackgroundWork(t *testing.T) {
 	near(t, "timepoints with it", float64(h.InSurge), 1441)
 	l := NewLive(sku(2), rules, nil)
 	l.Admit(0, Work{Kind: Background, Cost: 138240})
-	if l.Admit(time.Minute, Work{Kind: Background}).Throttle != fabric.Capacity || l.Admit(time.Minute, Work{Kind: Interactive}) != (Admission{}) {
+	job := l.Admit(time.Minute, Work{Kind: Background})
+	query := l.Admit(time.Minute, Work{Kind: Interactive})
+	if job.Throttle != fabric.Capacity || query != (Admission{}) {
 		t.Error("it does not tell the kinds apart")
 	}
 }
@@ -190,11 +266,17 @@ func TestExamples23To25PublishedRates(t *testing.T) {
 
 func TestEachStageHitsItsKindOfWorkOneTimepointLater(t *testing.T) {
 	delayed, refused := Admission{Delayed: true}, Admission{Throttle: fabric.Capacity}
-	for cost, want := range map[CUSeconds][2]Admission{1200: {}, 1201: {delayed, {}}, 7201: {refused, {}}, 172801: {refused, refused}} {
+	for cost, want := range map[CUSeconds][2]Admission{
+		1200:   {},
+		1201:   {delayed, {}},
+		7201:   {refused, {}},
+		172801: {refused, refused},
+	} {
 		l := NewLive(sku(2), Rules{Cautious: true}, nil)
 		l.Admit(0, Work{Kind: Interactive, Cost: cost})
 		early := l.Admit(Timepoint-1, Work{Kind: Interactive})
-		if got := [2]Admission{l.Admit(Timepoint, Work{Kind: Interactive}), l.Admit(Timepoint, Work{Kind: Background})}; got != want || early != (Admission{}) {
+		got := [2]Admission{l.Admit(Timepoint, Work{Kind: Interactive}), l.Admit(Timepoint, Work{Kind: Background})}
+		if got != want || early != (Admission{}) {
 			t.Errorf("after %v CU-seconds: got %+v, and %+v before that; want %+v", cost, got, early, want)
 		}
 	}

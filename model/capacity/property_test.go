@@ -14,7 +14,11 @@ const spanOfLoads = 200
 
 func anyBookings(t *rapid.T) []Booking {
 	return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Booking {
-		b := Booking{At: rapid.Int32Range(0, spanOfLoads-1).Draw(t, "at"), Background: rapid.Bool().Draw(t, "background"), Amount: CUSeconds(rapid.IntRange(1, 5000).Draw(t, "amount"))}
+		b := Booking{
+			At:         rapid.Int32Range(0, spanOfLoads-1).Draw(t, "at"),
+			Background: rapid.Bool().Draw(t, "background"),
+			Amount:     CUSeconds(rapid.IntRange(1, 5000).Draw(t, "amount")),
+		}
 		if b.Background {
 			b.Amount *= 20
 		}
@@ -41,9 +45,11 @@ func plainly(cu, timepoints int, bookings []Booking) (readings []Reading) {
 		}
 		r, sum := Reading{Used: smoothed[now], Carried: carried}, carried
 		for i, share := range smoothed[now : now+Day] {
-			if sum += share; i == 19 || i == 119 || i == Day-1 {
+			sum += share
+			if i == 19 || i == 119 || i == Day-1 {
 				h := slices.Index(Horizons[:], i+1)
-				if r.Percent[h] = float64(100 * sum / budget / CUSeconds(i+1)); r.Percent[h] > 100+1e-6 {
+				r.Percent[h] = float64(100 * sum / budget / CUSeconds(i+1))
+				if r.Percent[h] > 100+1e-6 {
 					r.Stage = Stage(h + 1)
 				}
 			}
@@ -68,7 +74,8 @@ func TestFastModelEqualsThePlainOneAndLosesNothing(t *testing.T) {
 		want, load := plainly(cu, timepoints, bookings), NewLoad(timepoints, slices.Values(bookings))
 		var used CUSeconds
 		Replay{Rules: Rules{CU: cu}, Scale: 1, Watch: func(at int, got *Reading) {
-			if used += got.Used; !alike(*got, want[at]) {
+			used += got.Used
+			if !alike(*got, want[at]) {
 				t.Fatalf("timepoint %d: got %+v, want %+v", at, *got, want[at])
 			}
 		}}.Play(load)
@@ -85,7 +92,8 @@ func TestCoastingThroughBurndownChangesNoFigure(t *testing.T) {
 			return Replay{Rules: f2, Scale: 1}.Play(NewLoad(timepoints, slices.Values(bookings)))
 		}
 		got, want := play(spanOfLoads), play(10*Day)
-		if !slices.Equal(got.In[1:], want.In[1:]) || got.Longest != want.Longest || got.Throttled() > 0 && !alike(got.Peak, want.Peak) {
+		hasSamePeak := got.Throttled() == 0 || alike(got.Peak, want.Peak)
+		if !slices.Equal(got.In[1:], want.In[1:]) || got.Longest != want.Longest || !hasSamePeak {
 			t.Fatalf("got %+v, want %+v", got, want)
 		}
 	})
@@ -103,7 +111,8 @@ func TestSteadyStateIsWhatManyRepeatsComeTo(t *testing.T) {
 			}
 		}
 		var want []Reading
-		Replay{Rules: Rules{CU: 8}, Scale: 1, Watch: func(_ int, r *Reading) { want = append(want, *r) }}.Play(NewLoad(repeats*period, slices.Values(all)))
+		keep := func(_ int, r *Reading) { want = append(want, *r) }
+		Replay{Rules: Rules{CU: 8}, Scale: 1, Watch: keep}.Play(NewLoad(repeats*period, slices.Values(all)))
 		load := NewLoad(period, slices.Values(bookings))
 		load.Recurs = true
 		Replay{Rules: Rules{CU: 8}, Scale: 1, Watch: func(at int, got *Reading) {
