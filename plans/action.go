@@ -72,7 +72,8 @@ func (a *Action) Pages(rows int) int {
 // IsConstant reports whether every request of the call is known to be the same.
 func (a *Action) IsConstant() bool {
 	varies := func(part document.Part) bool { return part.Name != "" }
-	return a.Step.Body == nil && !slices.ContainsFunc(a.Target, func(p Piece) bool { return p.Open() || slices.ContainsFunc(p.Value, varies) })
+	mayDiffer := func(p Piece) bool { return p.Open() || slices.ContainsFunc(p.Value, varies) }
+	return a.Step.Body == nil && !slices.ContainsFunc(a.Target, mayDiffer)
 }
 
 // expected returns about how many steps the actions play, and the seconds that they hold a worker.
@@ -87,17 +88,19 @@ func expected(actions []*Action) (steps, seconds float64) {
 		if a.Follows {
 			held += a.Assumed.Takes.Mean()
 		}
-		steps, seconds = steps+requests, seconds+held/float64(time.Second)
+		steps += requests
+		seconds += held / float64(time.Second)
 		if len(a.Body) > 0 {
 			plays := math.Ceil(elements / float64(a.Batch))
 			bodySteps, bodySeconds := expected(a.Body)
-			steps, seconds = steps+plays*bodySteps, seconds+plays*bodySeconds
+			steps += plays * bodySteps
+			seconds += plays * bodySeconds
 		}
 	}
 	return steps, seconds
 }
 
-// compileSteps is given the names that earlier steps have bound with as.
+// compileSteps compiles steps in order. bound holds the names that earlier steps have bound with as.
 func (p *Program) compileSteps(steps []Step, bound []string) ([]*Action, error) {
 	var actions []*Action
 	for i := range steps {
@@ -136,23 +139,25 @@ func (p *Program) compileStep(step *Step, bound []string) (*Action, error) {
 	if step.Times == nil && step.Steps == nil {
 		action = body[0]
 	}
-	// With both times and each, batch and workers speak of the rows.
+	// With both times and each, batch and workers apply to the rows.
 	fanOut := action
 	if step.Each != nil {
 		fanOut = body[0]
 	}
-	return action, p.spread(fanOut)
+	return action, p.settleFanOut(fanOut)
 }
 
-// spread settles how an action shares out its rows or repeats.
-func (p *Program) spread(a *Action) error {
+// settleFanOut settles how an action shares out its rows or repeats.
+func (p *Program) settleFanOut(a *Action) error {
 	step := a.Step
-	a.Batch, a.Width = max(step.Batch, 1), cmp.Or(step.Workers, MaxWorkers)
+	a.Batch = max(step.Batch, 1)
+	a.Width = cmp.Or(step.Workers, MaxWorkers)
 	for _, inner := range a.Body {
 		// A batch on the call that carries it means the same as one on the step around it.
 		if inner.Step != step && inner.Step.Batch > 0 && inner.Body == nil {
 			if len(a.Body) > 1 || step.Batch > 0 {
-				return inner.Step.Node.At("batch").Errorf("batch groups the rows of each or the repeats of times; move it to that step")
+				return inner.Step.Node.At("batch").Errorf(
+					"batch groups the rows of each or the repeats of times; move it to that step")
 			}
 			a.Batch = inner.Step.Batch
 		}
@@ -165,7 +170,8 @@ func (p *Program) spread(a *Action) error {
 			inner.Batched = inner.Step
 		}
 		if most := p.Service.BatchLimit(inner.Op); most > 0 && a.Batch > most {
-			return step.Node.At("batch").Errorf("%s takes at most %s in a call; lower batch", inner.Op.Name, words.Number(most))
+			return step.Node.At("batch").Errorf("%s takes at most %s in a call; lower batch",
+				inner.Op.Name, words.Number(most))
 		}
 	}
 	return nil
@@ -187,7 +193,8 @@ func (s *Step) checkShape() error {
 	case s.Body != nil && s.BodyFile != "":
 		return at("body_file").Errorf("body and body_file both give the body; keep one")
 	case s.As != "" && (!namePattern.MatchString(s.As) || slices.Contains(builtinValues, s.As)):
-		return at("as").Errorf("%s cannot name a value; use letters and digits, and not %s", words.Quote(s.As), words.List(builtinValues, "or"))
+		return at("as").Errorf("%s cannot name a value; use letters and digits, and not %s",
+			words.Quote(s.As), words.List(builtinValues, "or"))
 	case s.Workers > 0 && s.Times == nil && s.Each == nil:
 		return at("workers").Errorf("workers on a step caps its times or each; add one, or move workers to the flow")
 	case s.Work != nil && !s.Loads():
@@ -242,7 +249,8 @@ func (p *Program) compileCall(step *Step, bound []string) (*Action, error) {
 }
 
 func (a *Action) checkAssumptions() error {
-	step, op, at := a.Step, a.Op, a.Step.Node.At
+	step, op := a.Step, a.Op
+	at := step.Node.At
 	switch {
 	case !op.List && step.Each != nil:
 		return at("each").Errorf("%s returns no list to go through; use times, or as and a later step", op.Name)
@@ -251,9 +259,11 @@ func (a *Action) checkAssumptions() error {
 	case op.Paging == fabric.Unpaged && step.PageSize > 0:
 		return at("page_size").Errorf("%s has no pages; remove page_size", op.Name)
 	case op.Paging == fabric.Unpaged && a.Assumed.Returns.Mean() > MaxUnpagedRows:
-		return at("returns").Errorf("%s returns all of its rows at once, and the limit for that is %s; lower returns", op.Name, words.Number(MaxUnpagedRows))
+		return at("returns").Errorf("%s returns all of its rows at once, and the limit for that is %s; lower returns",
+			op.Name, words.Number(MaxUnpagedRows))
 	case op.Task == fabric.NoTask && step.Takes.Mean() > 0:
-		return at("takes").Errorf("%s answers at once, with nothing to poll; use latency for how long it takes", op.Name)
+		return at("takes").Errorf("%s answers at once, with nothing to poll; use latency for how long it takes",
+			op.Name)
 	case op.Task == fabric.NoTask && step.Fails > 0:
 		return at("fails").Errorf("%s starts nothing that could fail later; for errors, use service.faults", op.Name)
 	case step.Results == AtEnd && !op.HasResult:
@@ -273,7 +283,8 @@ func (a *Action) checkCompute(service *model.Service) error {
 	case step.Queue != nil && a.Assumed.VCores == 0:
 		return at("queue").Errorf("only Spark jobs queue; give the step vcores")
 	case a.Assumed.Loads() && len(names) > 0 && !slices.Contains(names, a.Assumed.Capacity):
-		return at("capacity").Errorf("the service has no capacity %s; %s", words.Quote(a.Assumed.Capacity), words.Suggest(a.Assumed.Capacity, names))
+		return at("capacity").Errorf("the service has no capacity %s; %s",
+			words.Quote(a.Assumed.Capacity), words.Suggest(a.Assumed.Capacity, names))
 	}
 	return nil
 }

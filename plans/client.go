@@ -52,7 +52,8 @@ func (a *Attempts) UnmarshalText(text []byte) error {
 		return nil
 	}
 	n, err := input.Whole(string(text))
-	if *a = Attempts(min(n, int(Unlimited))); err == nil && n == 0 {
+	*a = Attempts(min(n, int(Unlimited)))
+	if err == nil && n == 0 {
 		return errors.New("0 would send nothing; write 1 for no retries, or unlimited")
 	}
 	return err
@@ -180,13 +181,17 @@ type Cause struct {
 func (c *Cause) UnmarshalText(raw []byte) error {
 	text := strings.ToLower(string(raw))
 	named, isNamed := map[string]Cause{
-		"dropped": {}, "4xx": {low: 400, high: 499}, "5xx": {low: 500, high: 599},
-		"capacity": {throttle: fabric.Capacity}, "spark": {throttle: fabric.Spark},
+		"dropped":  {},
+		"4xx":      {low: 400, high: 499},
+		"5xx":      {low: 500, high: 599},
+		"capacity": {throttle: fabric.Capacity},
+		"spark":    {throttle: fabric.Spark},
 	}[text]
 	if status, err := strconv.Atoi(text); err == nil && status >= 300 && status <= 599 {
 		named, isNamed = Cause{low: status, high: status}, true
 	}
-	if *c = named; !isNamed {
+	*c = named
+	if !isNamed {
 		return fmt.Errorf("unknown cause %q; use a status such as 429, or 4xx, 5xx, dropped, capacity or spark", raw)
 	}
 	return nil
@@ -199,12 +204,21 @@ func (c Cause) matches(a *model.Answer) bool {
 	return c.low <= a.Status && a.Status <= c.high
 }
 
+func (r *Retry) matches(method string, a *model.Answer) bool {
+	isMethod := func(m string) bool { return strings.EqualFold(m, method) }
+	switch {
+	case r.Methods != nil && !slices.ContainsFunc(r.Methods, isMethod):
+		return false
+	case r.WithRetryAfter && a.RetryAfter <= 0:
+		return false
+	}
+	return slices.ContainsFunc(r.On, func(cause Cause) bool { return cause.matches(a) })
+}
+
 // Rule returns the rule under which a failed request is sent again, filled in from c.
 func (c *Client) Rule(method string, a *model.Answer) (Retry, bool) {
 	for _, rule := range c.Retry {
-		if slices.ContainsFunc(rule.On, func(cause Cause) bool { return cause.matches(a) }) &&
-			(rule.Methods == nil || slices.ContainsFunc(rule.Methods, func(m string) bool { return strings.EqualFold(m, method) })) &&
-			(!rule.WithRetryAfter || a.RetryAfter > 0) {
+		if rule.matches(method, a) {
 			rule.Attempts = cmp.Or(rule.Attempts, c.Attempts)
 			rule.Backoff = cmp.Or(rule.Backoff, &c.Backoff)
 			rule.RetryAfter = cmp.Or(rule.RetryAfter, c.RetryAfter)

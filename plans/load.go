@@ -39,7 +39,7 @@ func Is(name string) bool {
 	if info.Size() > document.MaxBytes || !info.Mode().IsRegular() {
 		return false
 	}
-	text, _ := input.ReadFile(name, document.MaxBytes) // whoever reads it in earnest reports the fault
+	text, _ := input.ReadFile(name, document.MaxBytes) // an error shows when the file is read for use
 	return flowsKey.Match(text)
 }
 

@@ -61,7 +61,9 @@ const (
 
 // Choices lists the ways to sign in.
 func (Auth) Choices() []string {
-	return []string{string(AzureCLI), string(ServicePrincipal), string(WorkloadIdentity), string(ManagedIdentity), string(Token)}
+	return []string{
+		string(AzureCLI), string(ServicePrincipal), string(WorkloadIdentity), string(ManagedIdentity), string(Token),
+	}
 }
 
 // A Flow is one program: steps, and the workers and client that carry them out.
@@ -143,7 +145,8 @@ type Delays struct {
 
 // UnmarshalText reads "10m", "0" or "1%".
 func (d *Delays) UnmarshalText(text []byte) (err error) {
-	if *d = (Delays{}); !strings.ContainsFunc(string(text), unicode.IsLetter) {
+	*d = Delays{}
+	if !strings.ContainsFunc(string(text), unicode.IsLetter) {
 		return d.Allowance.UnmarshalText(text)
 	}
 	d.For, err = input.Duration(string(text))
@@ -192,7 +195,8 @@ func (a Allowance) Of(total int) int { return a.Count + int(float64(a.Share)*flo
 func (p *Plan) Before(n *document.Node) error {
 	if format := n.Get("format"); format != nil {
 		if version, _ := input.Whole(format.Text); version > Format {
-			return format.Place.Errorf("this plan has format %d, and this tensile reads up to %d; upgrade tensile", version, Format)
+			return format.Place.Errorf("this plan has format %d, and this tensile reads up to %d; upgrade tensile",
+				version, Format)
 		}
 	}
 	return nil
@@ -218,7 +222,8 @@ func (p *Plan) Clone() *Plan {
 func cloneSteps(steps []Step) []Step {
 	steps = append([]Step(nil), steps...)
 	for i := range steps {
-		steps[i].Each, steps[i].Steps = cloneSteps(steps[i].Each), cloneSteps(steps[i].Steps)
+		steps[i].Each = cloneSteps(steps[i].Each)
+		steps[i].Steps = cloneSteps(steps[i].Steps)
 	}
 	return steps
 }

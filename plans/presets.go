@@ -41,7 +41,12 @@ type Knobs struct {
 func Spell(knob string, n int, d time.Duration) string {
 	// A wait is rounded up, since a shorter one might not get through.
 	seconds := func(d time.Duration) string { return strconv.FormatFloat(math.Ceil(float64(d)/1e7)/100, 'f', -1, 64) }
-	return strings.NewReplacer("{n}", strconv.Itoa(n), "{n-1}", strconv.Itoa(n-1), "{s}", seconds(d), "{s/3}", seconds(d/3)).Replace(knob)
+	return strings.NewReplacer(
+		"{n}", strconv.Itoa(n),
+		"{n-1}", strconv.Itoa(n-1),
+		"{s}", seconds(d),
+		"{s/3}", seconds(d/3),
+	).Replace(knob)
 }
 
 // Presets lists the built-in clients.

@@ -89,7 +89,9 @@ func (p *Plan) Compile() (*Program, error) {
 	}
 	program := &Program{Plan: p, Catalog: p.Service.Catalog()}
 	var steps float64
-	workers, names, tenant := 0, map[string]bool{}, p.sharedTenant()
+	var workers int
+	names := map[string]bool{}
+	tenant := p.sharedTenant()
 	for i := range p.Flows {
 		flow := &p.Flows[i]
 		script, err := program.compileFlow(flow, i)
@@ -103,13 +105,17 @@ func (p *Plan) Compile() (*Program, error) {
 		case names[flow.Name]:
 			return nil, at.Errorf("there is already a flow named %s; give each its own name", words.Quote(flow.Name))
 		case len(program.Processes)+copies > MaxProcesses:
-			return nil, at.Errorf("the flows have more than the limit of %s copies in all; use fewer", words.Number(MaxProcesses))
+			return nil, at.Errorf("the flows have more than the limit of %s copies in all; use fewer",
+				words.Number(MaxProcesses))
 		case workers > MaxWorkers:
-			return nil, at.Errorf("the flows have more than the limit of %s workers in all; use fewer", words.Number(MaxWorkers))
+			return nil, at.Errorf("the flows have more than the limit of %s workers in all; use fewer",
+				words.Number(MaxWorkers))
 		case steps > MaxSteps:
-			return nil, at.Errorf("the plan comes to more than the limit of %s calls and waits; scale it down", words.Number(MaxSteps))
+			return nil, at.Errorf("the plan comes to more than the limit of %s calls and waits; scale it down",
+				words.Number(MaxSteps))
 		case float64(copies-1)*float64(flow.Stagger) > float64(input.Longest):
-			return nil, flow.Node.At("stagger").Errorf("the last copy would start after the limit of 366 days; shorten stagger")
+			return nil, flow.Node.At("stagger").Errorf(
+				"the last copy would start after the limit of 366 days; shorten stagger")
 		}
 		names[flow.Name] = true
 		program.Actions = append(program.Actions, script.Actions)
@@ -118,7 +124,7 @@ func (p *Plan) Compile() (*Program, error) {
 			if err != nil {
 				return nil, err
 			}
-			program.Processes = append(program.Processes, &Process{script, n, who})
+			program.Processes = append(program.Processes, &Process{Script: script, Copy: n, Who: who})
 		}
 	}
 	if !slices.ContainsFunc(p.Flows, func(f Flow) bool { return !f.Background }) {
@@ -152,13 +158,15 @@ func (s *Script) schedule() error {
 	case flow.Arrivals != nil && flow.Every > 0:
 		return flow.Node.At("every").Errorf("every and arrivals both say when the steps start; keep one")
 	case flow.Arrivals != nil:
-		s.Arrivals, s.Workers = new(*flow.Arrivals), cmp.Or(flow.Workers, MaxWorkers)
+		s.Arrivals = new(*flow.Arrivals)
+		s.Workers = cmp.Or(flow.Workers, MaxWorkers)
 	case flow.Every > 0:
 		s.Arrivals = &Arrivals{Rate: fabric.Rate{Calls: 1, Per: flow.Every}}
 	default:
 		return nil
 	}
-	s.Arrivals.For, s.For = cmp.Or(s.Arrivals.For, flow.For), 0
+	s.Arrivals.For = cmp.Or(s.Arrivals.For, flow.For)
+	s.For = 0
 	if s.Arrivals.For == 0 && flow.Background {
 		s.Arrivals.For = input.Longest
 	}
@@ -202,7 +210,8 @@ func (p *Plan) sharedTenant() string {
 	for _, identity := range p.Identities {
 		named[strings.ToLower(identity.Tenant)] = true
 	}
-	if delete(named, ""); len(named) == 1 {
+	delete(named, "")
+	if len(named) == 1 {
 		return slices.Collect(maps.Keys(named))[0]
 	}
 	return DefaultName
@@ -227,7 +236,8 @@ func (p *Plan) identity(flow *Flow, copyNumber int, tenant string) (fabric.Ident
 	identity, declared := p.Identities[name]
 	if !declared && len(p.Identities) > 0 {
 		known := slices.Sorted(maps.Keys(p.Identities))
-		return fabric.Identity{}, flow.Node.At("identity").Errorf("the flow's identity %s is not under identities; %s", words.Quote(name), words.Suggest(name, known))
+		return fabric.Identity{}, flow.Node.At("identity").Errorf("the flow's identity %s is not under identities; %s",
+			words.Quote(name), words.Suggest(name, known))
 	}
 	return fabric.Identity{Tenant: cmp.Or(strings.ToLower(identity.Tenant), tenant), Name: name}, nil
 }

@@ -25,9 +25,11 @@ func checkService(service *model.Service, n *document.Node) error {
 			case op == nil && section == "operations":
 				return f.Place.Errorf("%s; to add it, give its route", unknownOperation(f.Key, catalog.Names()))
 			case op == nil && !fabric.IsBucket(name):
-				return f.Place.Errorf("%s", unknownOperation(f.Key, append(fabric.Bucket("").Choices()[:3], catalog.Names()...)))
+				buckets := fabric.Bucket("").Choices()[:3] // all but the choice of none
+				return f.Place.Errorf("%s", unknownOperation(f.Key, append(buckets, catalog.Names()...)))
 			case section == "limits" && op == nil && slices.ContainsFunc(service.Limits[name], isOfResource):
-				return f.Place.Errorf("the quota %s belongs to an identity; set a limit per dataset, workspace or capacity on an operation", name)
+				return f.Place.Errorf("the quota %s belongs to an identity; "+
+					"set a limit per dataset, workspace or capacity on an operation", name)
 			case section == "used" && !slices.ContainsFunc(service.LimitsOf(limitName(name, op)), isWindowed):
 				return f.Place.Errorf("%s has no known limit to have used; set one under limits", name)
 			}
@@ -59,7 +61,8 @@ func unknownOperation(name string, known []string) string {
 // Operation finds what a user means by a name, or by a method and path.
 func Operation(catalog *fabric.Catalog, text string) (op *fabric.Operation, path string, err error) {
 	if !strings.Contains(text, "/") {
-		if op = catalog.Named(text); op == nil {
+		op = catalog.Named(text)
+		if op == nil {
 			return nil, "", errors.New(unknownOperation(text, catalog.Names()))
 		}
 		return op, op.Path, nil
@@ -119,7 +122,9 @@ func (p *Plan) adoptRoutes() error {
 				return err
 			}
 		case len(p.Service.Operations) >= MaxOperations:
-			return step.Node.At().Errorf("the plan calls more than the limit of %d routes that the catalog lacks; use {parameters} in paths", MaxOperations)
+			return step.Node.At().Errorf(
+				"the plan calls more than the limit of %d routes that the catalog lacks; use {parameters} in paths",
+				MaxOperations)
 		default:
 			if p.Service.Operations == nil {
 				p.Service.Operations = map[string]model.Endpoint{}
@@ -166,7 +171,9 @@ func (s *Step) takePageSize(op *fabric.Operation, target Target) error {
 	case err == nil && size > 0 && size <= model.MaxPageSize:
 		s.PageSize = size
 	case asked != "" && op.Paging == fabric.BySkip:
-		return s.Node.At().Errorf("$top is the size of each page; write a number from 1 to %s, or give the step page_size", words.Number(model.MaxPageSize))
+		return s.Node.At().Errorf(
+			"$top is the size of each page; write a number from 1 to %s, or give the step page_size",
+			words.Number(model.MaxPageSize))
 	}
 	return nil
 }

@@ -126,7 +126,8 @@ func TestLiteralCredentialsAreMasked(t *testing.T) {
 		save(t, parse(t, withStep(strings.ReplaceAll(step, "M", marker))))
 	}
 	payload := base64.StdEncoding.EncodeToString([]byte(`password = "x"`))
-	if text := save(t, parse(t, withStep("{call: create-item, body: ["+payload+"]}"))); strings.Contains(text, payload) {
+	text := save(t, parse(t, withStep("{call: create-item, body: ["+payload+"]}")))
+	if strings.Contains(text, payload) {
 		t.Errorf("the payload is saved:\n%s", text)
 	}
 }

@@ -25,7 +25,8 @@ func (p *Plan) Scaled(factor float64) *Plan {
 		case flow.Background:
 		case flow.Arrivals != nil:
 			flow.Arrivals = new(*flow.Arrivals)
-			if flow.Arrivals.Rate = faster(flow.Arrivals.Rate); flow.Arrivals.To != nil {
+			flow.Arrivals.Rate = faster(flow.Arrivals.Rate)
+			if flow.Arrivals.To != nil {
 				flow.Arrivals.To = new(faster(*flow.Arrivals.To))
 			}
 		case flow.Every > 0:

@@ -27,7 +27,12 @@ type Settings struct {
 func (p *Plan) Settings() []Settings {
 	all := make([]Settings, len(p.Flows))
 	for i, flow := range p.Flows {
-		all[i] = Settings{Workers: flow.Workers, Pace: *cmp.Or(flow.Pace, &Pace{}), Stagger: flow.Stagger, Start: flow.Start.Least()}
+		all[i] = Settings{
+			Workers: flow.Workers,
+			Pace:    *cmp.Or(flow.Pace, &Pace{}),
+			Stagger: flow.Stagger,
+			Start:   flow.Start.Least(),
+		}
 	}
 	return all
 }
@@ -37,7 +42,9 @@ func (p *Program) With(settings []Settings) *Plan {
 	plan := p.Clone()
 	for i, s := range settings {
 		flow := &plan.Flows[i]
-		if flow.Workers, flow.Stagger = s.Workers, s.Stagger; s.Pace != (Pace{}) {
+		flow.Workers = s.Workers
+		flow.Stagger = s.Stagger
+		if s.Pace != (Pace{}) {
 			flow.Pace = &s.Pace
 		}
 		if s.Start != flow.Start.Least() {

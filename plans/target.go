@@ -113,7 +113,8 @@ func newTarget(path string, step *Step, bound []string) (Target, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(with)) {
 		if nearest, ok := words.Nearest(name, open); ok {
-			return nil, with[name].Place.Errorf("the path has no parameter %s; did you mean %q?", words.Quote(name), nearest)
+			return nil, with[name].Place.Errorf("the path has no parameter %s; did you mean %q?",
+				words.Quote(name), nearest)
 		}
 		t = t.withQuery(strings.ReplaceAll(fabric.EscapeValue(name), "%24", "$") + "=")
 		t = append(t, Piece{Value: document.Split(with[name].Text), InQuery: true})

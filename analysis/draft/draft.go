@@ -48,9 +48,12 @@ type task struct {
 
 // Flows drafts one flow for each sender of a recording.
 func Flows(r *recording.Recording) []Flow {
-	tasks, flows := make([][]*task, len(r.Senders)), make([]Flow, len(r.Senders))
+	tasks := make([][]*task, len(r.Senders))
+	flows := make([]Flow, len(r.Senders))
 	place := make([]int32, len(r.Calls)) // of the task that a call begins, among its sender's
-	began, busyUntil := r.Calls[0].Sent-1, r.Calls[0].Sent
+	// The plan's clock starts just before the first call, so that a time of 0 can mean none.
+	began := r.Calls[0].Sent - 1
+	busyUntil := r.Calls[0].Sent
 	for i := range r.Calls {
 		c := &r.Calls[i]
 		if idle := c.Sent - busyUntil; idle > longestPause && int(c.Of) == i {
@@ -64,7 +67,9 @@ func Flows(r *recording.Recording) []Flow {
 		}
 		tasks[sender][place[c.Of]].add(c, c.Sent-began, r.Op(c))
 		flow := &flows[sender]
-		if flow.Finish, flow.Calls = max(flow.Finish, c.Finished()-began), flow.Calls+1; c.Refused() {
+		flow.Finish = max(flow.Finish, c.Finished()-began)
+		flow.Calls++
+		if c.Refused() {
 			flow.Refused++
 		}
 		if !c.Is(recording.Continued) && c.Refused() {
@@ -79,7 +84,8 @@ func PollLatency(r *recording.Recording) *model.Distribution[time.Duration] {
 	var sum, n time.Duration
 	for i := range r.Calls {
 		if c := &r.Calls[i]; c.Role == trace.Poll && c.Is(recording.Timed) {
-			sum, n = sum+c.Latency(), n+1
+			sum += c.Latency()
+			n++
 		}
 	}
 	if n == 0 {
@@ -88,9 +94,10 @@ func PollLatency(r *recording.Recording) *model.Distribution[time.Duration] {
 	return model.Fixed(rounded(sum / n))
 }
 
-// gather gives each sender that has tasks a flow, but for further copies of one, which join their first.
+// gather makes a flow for each sender that has tasks. Further copies of a sender join the flow of the first.
 func gather(senders []*trace.Sender, tasks [][]*task, own []Flow) (flows []Flow) {
-	identities, first := map[fabric.Identity]int{}, map[string]int{}
+	identities := map[fabric.Identity]int{} // numbered from 1
+	first := map[string]int{}               // the index in flows, by the sender's flow
 	for i, sender := range senders {
 		if len(tasks[i]) == 0 {
 			continue
@@ -101,14 +108,18 @@ func gather(senders []*trace.Sender, tasks [][]*task, own []Flow) (flows []Flow)
 			continue
 		}
 		identities[sender.Who] = cmp.Or(identities[sender.Who], len(identities)+1)
-		if flow.Identity = document.String(fmt.Sprint("identity-", identities[sender.Who])); start >= time.Second {
+		flow.Identity = document.String(fmt.Sprint("identity-", identities[sender.Who]))
+		if start >= time.Second {
 			flow.Start = model.Fixed(rounded(start))
 		}
-		if flow.Workers, flow.Steps = concurrency(tasks[i]), steps(tasks[i]); flow.Workers == 1 {
+		flow.Workers = concurrency(tasks[i])
+		flow.Steps = steps(tasks[i])
+		if flow.Workers == 1 {
 			flow.Workers = 0
 		}
 		dropWorkers(flow.Steps, flow.Workers)
-		first[sender.Flow], flows = len(flows), append(flows, flow)
+		first[sender.Flow] = len(flows)
+		flows = append(flows, flow)
 	}
 	for i := range flows {
 		if len(identities) == 1 && !strings.Contains(flows[i].Identity.Text, "$") {
@@ -119,8 +130,11 @@ func gather(senders []*trace.Sender, tasks [][]*task, own []Flow) (flows []Flow)
 }
 
 func (f *Flow) addCopy(other *Flow, start time.Duration, hasOwnIdentity bool) {
-	f.Copies, f.Finish = max(f.Copies, 1)+1, max(f.Finish, other.Finish)
-	f.Calls, f.Refused, f.Failed = f.Calls+other.Calls, f.Refused+other.Refused, f.Failed+other.Failed
+	f.Copies = max(f.Copies, 1) + 1
+	f.Finish = max(f.Finish, other.Finish)
+	f.Calls += other.Calls
+	f.Refused += other.Refused
+	f.Failed += other.Failed
 	f.Stagger = rounded(max(start-f.Start.Least(), 0) / time.Duration(f.Copies-1))
 	if hasOwnIdentity && f.Copies == 2 {
 		f.Identity = &document.Node{Kind: document.Scalar, Text: f.Identity.Text + "-${copy}", IsText: true}
@@ -129,7 +143,10 @@ func (f *Flow) addCopy(other *Flow, start time.Duration, hasOwnIdentity bool) {
 
 func (t *task) add(c *recording.Call, sent time.Duration, op *fabric.Operation) {
 	const promptly = 30 * time.Second
-	if t.isDeferred = t.isDeferred || c.Role == trace.Result && c.Try == 1 && sent-t.end > promptly; !t.isDeferred {
+	if c.Role == trace.Result && c.Try == 1 && sent-t.end > promptly {
+		t.isDeferred = true
+	}
+	if !t.isDeferred {
 		t.end = max(t.end, sent+c.Latency())
 	}
 	switch {
@@ -143,7 +160,9 @@ func (t *task) add(c *recording.Call, sent time.Duration, op *fabric.Operation) 
 			t.started, t.running = sent, sent
 		}
 	case c.Role == trace.Poll:
-		t.running, t.over = max(t.running, t.over), sent
+		// Another poll shows that the task was still running at the one before.
+		t.running = max(t.running, t.over)
+		t.over = sent
 	}
 }
 

@@ -119,9 +119,14 @@ func inOrder(tasks []*task) iter.Seq[block] {
 	})
 }
 
+// runLength counts the first tasks that either repeat an operation or overlap in time.
 func runLength(tasks []*task) int {
 	n, busyUntil := 1, tasks[0].end
-	for ; n < len(tasks) && (tasks[n].op == tasks[n-1].op || tasks[n].start+time.Millisecond < busyUntil); n++ {
+	for ; n < len(tasks); n++ {
+		overlaps := tasks[n].start+time.Millisecond < busyUntil
+		if tasks[n].op != tasks[n-1].op && !overlaps {
+			break
+		}
 		busyUntil = max(busyUntil, tasks[n].end)
 	}
 	return n
@@ -139,30 +144,41 @@ func blocksOf(tasks []*task) (blocks []block) {
 	for _, t := range tasks {
 		i := slices.IndexFunc(ops, func(b block) bool { return b.op == t.op })
 		if i < 0 {
-			i, ops = len(ops), append(ops, block{op: t.op})
+			i = len(ops)
+			ops = append(ops, block{op: t.op})
 		}
 		ops[i].tasks = append(ops[i].tasks, t)
 	}
 	for len(ops) > 0 {
 		lead, n := ops[0].tasks, 1
-		for n < len(ops) && len(lead) > 1 && len(ops[n].tasks)%len(lead) == 0 && ops[n].tasks[0].start < lead[len(lead)-1].end+time.Millisecond {
+		for n < len(ops) && sharesLoop(lead, ops[n].tasks) {
 			n++
 		}
 		var all []*task
 		for i := range ops[:n] {
-			ops[i].times, all = len(ops[i].tasks)/len(lead), append(all, ops[i].tasks...)
+			ops[i].times = len(ops[i].tasks) / len(lead)
+			all = append(all, ops[i].tasks...)
 		}
 		slices.SortStableFunc(all, func(a, b *task) int { return cmp.Compare(a.start, b.start) })
 		b := block{body: slices.Clip(ops[:n])}
 		if n == 1 {
 			b = ops[0]
 		}
-		b.times, b.workers = len(lead), concurrency(all)
-		blocks, ops = append(blocks, b), ops[n:]
+		b.times = len(lead)
+		b.workers = concurrency(all)
+		blocks = append(blocks, b)
+		ops = ops[n:]
 	}
 	return blocks
 }
 
+// sharesLoop reports whether the tasks of another operation belong in one loop with the lead's: there are
+// as many for each of those, and they begin before the last of those ends.
+func sharesLoop(lead, other []*task) bool {
+	return len(lead) > 1 && len(other)%len(lead) == 0 && other[0].start < lead[len(lead)-1].end+time.Millisecond
+}
+
+// write turns blocks into steps. A block that goes through the list before it becomes that list's each.
 func write(blocks []block) (steps []plans.Step) {
 	for i, b := range blocks {
 		step := plans.Step{Steps: write(b.body)}
@@ -181,7 +197,10 @@ func write(blocks []block) (steps []plans.Step) {
 				step.Times, step.Workers = nil, 0
 				body = []plans.Step{step}
 			}
-			list.Returns, list.Each, list.Workers, list.As = model.Fixed(b.times), body, b.workers, rowName(blocks[i-1].op)
+			list.Returns = model.Fixed(b.times)
+			list.Each = body
+			list.Workers = b.workers
+			list.As = rowName(blocks[i-1].op)
 			continue
 		}
 		steps = append(steps, step)
@@ -222,8 +241,8 @@ func rowName(list *fabric.Operation) string {
 	return name
 }
 
-// spreadOf returns the median of some times, with their 95th percentile if they have a long tail.
-func spreadOf(times []time.Duration) *model.Distribution[time.Duration] {
+// distributionOf returns the median of some times, with their 95th percentile if they have a long tail.
+func distributionOf(times []time.Duration) *model.Distribution[time.Duration] {
 	const enough = 20
 	slices.Sort(times)
 	median, p95 := rounded(times[len(times)/2]), rounded(times[len(times)*95/100])
@@ -243,7 +262,8 @@ func call(op *fabric.Operation, tasks []*task) plans.Step {
 		rows += int(t.rows)
 		pages += max(int(t.pages), 1)
 		if t.isTimed {
-			latency, timed = latency+t.latency, timed+int(t.pages)
+			latency += t.latency
+			timed += int(t.pages)
 		}
 		if t.started > 0 {
 			started++
@@ -261,14 +281,16 @@ func call(op *fabric.Operation, tasks []*task) plans.Step {
 	}
 	if each := (pages + len(tasks)/2) / len(tasks); each > 1 && op.Paging != fabric.Unpaged {
 		n := cmp.Or(rows/len(tasks), each*op.PageSize)
-		if step.Returns = model.Fixed(n); (n+op.PageSize-1)/op.PageSize != each {
-			step.PageSize = min((n+each-1)/each, 100_000)
+		step.Returns = model.Fixed(n)
+		if (n+op.PageSize-1)/op.PageSize != each {
+			step.PageSize = min((n+each-1)/each, model.MaxPageSize)
 		}
 	}
 	switch {
 	case op.Task == fabric.NoTask:
 	case 2*len(takes) >= len(tasks):
-		if step.Takes = spreadOf(takes); 2*deferred > len(tasks) && op.HasResult {
+		step.Takes = distributionOf(takes)
+		if 2*deferred > len(tasks) && op.HasResult {
 			step.Results = plans.AtEnd
 		}
 	case 2*started >= len(tasks):

@@ -181,7 +181,8 @@ func isSection(t reflect.Type) bool {
 
 func decodeScalar(n *Node, v reflect.Value, k key) error {
 	if n.Kind != Scalar {
-		return fault(n, k, errors.New("expected a single value, not a list or a map; quote text that begins with { or ["))
+		const message = "expected a single value, not a list or a map; quote text that begins with { or ["
+		return fault(n, k, errors.New(message))
 	}
 	text, err := n.literal()
 	if err != nil {

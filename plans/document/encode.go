@@ -29,7 +29,8 @@ func encode(v reflect.Value) *Node {
 	if n, ok := reflect.TypeAssert[*Node](v); ok {
 		return n
 	}
-	if v = reflect.Indirect(v); readsText(v.Type()) {
+	v = reflect.Indirect(v)
+	if readsText(v.Type()) {
 		return &Node{Kind: Scalar, Text: Escape(scalarText(v))}
 	}
 	if verbatim, ok := reflect.TypeAssert[Verbatim](v); ok {
@@ -116,7 +117,7 @@ func write(y *yaml.Node) []byte {
 
 // yaml converts n. If it may be compact, a short map or list of scalars goes on one line.
 func (n *Node) yaml(compact bool) *yaml.Node {
-	const shortest = 3
+	const mostOnOneLine = 3
 	y := &yaml.Node{Kind: yaml.ScalarNode, Value: strings.ToValidUTF8(n.Text, "\uFFFD")}
 	switch n.Kind {
 	case Null:
@@ -138,7 +139,8 @@ func (n *Node) yaml(compact bool) *yaml.Node {
 		}
 	}
 	children := n.Children()
-	if compact && len(children) > 0 && len(children) <= shortest && !slices.ContainsFunc(children, func(c *Node) bool { return c.Kind > Scalar }) {
+	isNested := slices.ContainsFunc(children, func(c *Node) bool { return c.Kind > Scalar })
+	if compact && len(children) > 0 && len(children) <= mostOnOneLine && !isNested {
 		y.Style = yaml.FlowStyle
 	}
 	return y

@@ -53,7 +53,14 @@ func keysOf(t reflect.Type) []key {
 				keys = append(keys, inner)
 			}
 		default:
-			keys = append(keys, key{name, field.Index, field.Type, field.Tag, option == "short", option == "fold"})
+			keys = append(keys, key{
+				name:  name,
+				index: field.Index,
+				typ:   field.Type,
+				tag:   field.Tag,
+				short: option == "short",
+				fold:  option == "fold",
+			})
 		}
 	}
 	return keys

@@ -111,10 +111,13 @@ func (n *Node) Children() []*Node {
 func (n *Node) measured() (*Node, error) {
 	n.size, n.depth = 1, 1
 	for _, child := range n.Children() {
-		n.size, n.depth = n.size+child.size, max(n.depth, child.depth+1)
+		n.size += child.size
+		n.depth = max(n.depth, child.depth+1)
 	}
-	if n.size += len(n.Text) / 64; n.size > MaxNodes {
-		return nil, n.Place.Errorf("this expands to more than the limit of %s values; use fewer aliases and variables", words.Number(MaxNodes))
+	n.size += len(n.Text) / 64 // long text counts as many values
+	if n.size > MaxNodes {
+		return nil, n.Place.Errorf("this expands to more than the limit of %s values; use fewer aliases and variables",
+			words.Number(MaxNodes))
 	}
 	if n.depth > MaxDepth {
 		return nil, n.Place.Errorf("this is nested deeper than the limit of %d levels; flatten it", MaxDepth)
@@ -145,7 +148,8 @@ func parseYAML(file string, text []byte) (*yaml.Node, error) {
 			return nil, syntaxError(file, err)
 		case next.Content[0].Tag == "!!null":
 		case root.Content[0].Tag != "!!null":
-			return nil, input.Place{File: file, Line: next.Line}.Errorf("a second document begins here; keep one in each file")
+			return nil, input.Place{File: file, Line: next.Line}.Errorf(
+				"a second document begins here; keep one in each file")
 		default:
 			root = &next
 		}
@@ -187,7 +191,9 @@ func (p *parser) convert(y *yaml.Node) (*Node, error) {
 		n.Fields, err = p.fields(rejoinThousands(y))
 	default:
 		if y.Tag != "!!null" {
-			n.Kind, n.Text, n.IsText = Scalar, y.Value, !slices.Contains([]string{"!!int", "!!float", "!!bool"}, y.Tag)
+			n.Kind = Scalar
+			n.Text = y.Value
+			n.IsText = !slices.Contains([]string{"!!int", "!!float", "!!bool"}, y.Tag)
 		}
 	}
 	if err != nil {
@@ -202,7 +208,8 @@ func (p *parser) convert(y *yaml.Node) (*Node, error) {
 func (p *parser) items(content []*yaml.Node) (items []*Node, err error) {
 	items = make([]*Node, len(content))
 	for i, y := range content {
-		if items[i], err = p.convert(y); err != nil {
+		items[i], err = p.convert(y)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -231,7 +238,8 @@ func (p *parser) fields(content []*yaml.Node) ([]Field, error) {
 			own = append(own, Field{key.Value, place, value})
 		}
 		if len(merged) > MaxNodes {
-			return nil, place.Errorf("this merges more than the limit of %s values; use fewer aliases", words.Number(MaxNodes))
+			return nil, place.Errorf("this merges more than the limit of %s values; use fewer aliases",
+				words.Number(MaxNodes))
 		}
 	}
 	for _, f := range merged {

@@ -55,7 +55,9 @@ func (n *Node) hasReference() bool {
 // replace returns a new value with the comments of y.
 func (*patcher) replace(y *yaml.Node, value *Node) *yaml.Node {
 	changed := value.yaml(true)
-	changed.HeadComment, changed.LineComment, changed.FootComment = y.HeadComment, y.LineComment, y.FootComment
+	changed.HeadComment = y.HeadComment
+	changed.LineComment = y.LineComment
+	changed.FootComment = y.FootComment
 	return changed
 }
 
@@ -65,7 +67,8 @@ func (p *patcher) patch(y *yaml.Node, before, after *Node) *yaml.Node {
 		return y
 	}
 	changed := *y
-	changed.Anchor, changed.Content = "", slices.Clone(rejoinThousands(y))
+	changed.Anchor = ""
+	changed.Content = slices.Clone(rejoinThousands(y))
 	switch isAlike := before != nil && before.Kind == after.Kind; {
 	case isAlike && after.Kind == List && y.Kind == yaml.SequenceNode && len(changed.Content) == len(after.Items):
 		for i, item := range after.Items {
@@ -110,7 +113,8 @@ func mend(y *yaml.Node, written map[*yaml.Node]bool) *yaml.Node {
 	if y.Tag == "!!merge" {
 		y.Tag = "" // or it would be written out
 	}
-	written[y], y.Content = true, rejoinThousands(y)
+	written[y] = true
+	y.Content = rejoinThousands(y)
 	for i, child := range y.Content {
 		y.Content[i] = mend(child, written)
 	}

@@ -13,7 +13,9 @@ func Schema[T any](title string) *jsonschema.Schema {
 		"variable": {Type: "string", Pattern: `\$`, Description: "A variable: $name, or ${name} within text."},
 	}}
 	root := s.object(reflect.TypeFor[T]())
-	root.Schema, root.Title, root.Defs = "https://json-schema.org/draft/2020-12/schema", title, s.defs
+	root.Schema = "https://json-schema.org/draft/2020-12/schema"
+	root.Title = title
+	root.Defs = s.defs
 	return root
 }
 

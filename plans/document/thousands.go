@@ -2,7 +2,6 @@ package document
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -22,7 +21,8 @@ func rejoinThousands(y *yaml.Node) []*yaml.Node {
 		if y.Kind == yaml.SequenceNode || len(content)%2 == 1 {
 			node, taken = joinGroups(rest, y.Kind == yaml.MappingNode)
 		}
-		content, rest = append(content, node), rest[taken:]
+		content = append(content, node)
+		rest = rest[taken:]
 	}
 	return content
 }
@@ -36,17 +36,20 @@ func joinGroups(nodes []*yaml.Node, inMap bool) (*yaml.Node, int) {
 		stride = 2
 	}
 	head := nodes[0]
-	best, taken, text := head, 1, head.Value
+	best, taken := head, 1
+	text := head.Value
 	for i := 1; i < len(nodes) && i < mostGroups*stride; i += stride {
 		next := nodes[i]
-		adjacent := head.Style == 0 && next.Style == 0 && next.Line == head.Line && next.Column == head.Column+len(text)+1
-		if !adjacent || inMap && nodes[i+1].Tag != "!!null" {
+		arePlain := head.Style == 0 && next.Style == 0
+		adjacent := next.Line == head.Line && next.Column == head.Column+len(text)+1
+		if !arePlain || !adjacent || inMap && nodes[i+1].Tag != "!!null" {
 			break
 		}
 		text += "," + next.Value
-		hasUnit := slices.ContainsFunc([]byte(next.Value), func(c byte) bool { return !strings.ContainsRune("0123456789.", rune(c)) })
+		hasUnit := strings.Trim(next.Value, "0123456789.") != ""
 		if thousandsPattern.MatchString(text) && (inMap || hasUnit) {
-			best, taken = &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text, Line: head.Line, Column: head.Column}, i+stride
+			best = &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text, Line: head.Line, Column: head.Column}
+			taken = i + stride
 		}
 	}
 	return best, taken
