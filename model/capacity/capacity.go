@@ -1,9 +1,9 @@
 // Package capacity is how a Fabric capacity smooths compute, runs into debt and throttles. Capacity
 // holds the rules, one timepoint at a time; Live puts a clock and admission around them, and Replay
-// plays a known load. Both take resizes and pauses from a schedule.
+// plays a known load. Both take their resizes and pauses from a schedule.
 //
-// Smoothing, the three percentages and a resize match a real capacity's own
-// figures. Carryforward and the start of throttling follow Microsoft's documentation only.
+// Smoothing, the three percentages and a resize match a real capacity's own figures. Carryforward and
+// the start of throttling follow Microsoft's documentation only.
 package capacity
 
 import (
