@@ -4,7 +4,6 @@ package plans
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"iter"
 	"strconv"
@@ -12,7 +11,6 @@ import (
 	"time"
 	"unicode"
 
-	"tensile/fabric"
 	"tensile/internal/input"
 	"tensile/model"
 	"tensile/plans/document"
@@ -73,7 +71,7 @@ type Flow struct {
 	Identity   *document.Node                     `yaml:"identity"   doc:"Flows that name the same identity share its quota. ci-${copy} gives each copy its own."`
 	Client     *Client                            `yaml:"client"     doc:"How calls are retried and polled: a preset, or a map that overrides one."`
 	Workers    int                                `yaml:"workers"    doc:"The most calls in hand at once. The default is 1, or no cap with arrivals." min:"1" max:"100000"`
-	Pace       *Pace                              `yaml:"pace"       doc:"A cap on attempts, polls, pages and retries included: 450/min, or {burst: 450, every: 61s}."`
+	Pace       *Pace                              `yaml:"pace"       doc:"A cap on attempts, polls, pages and retries included: quota, 450/min, or {burst: 450, every: 61s}."`
 	Start      *model.Distribution[time.Duration] `yaml:"start"      doc:"When the flow begins."`
 	Copies     int                                `yaml:"copies"     doc:"How many separate processes run this flow." min:"1" max:"10000"`
 	Stagger    time.Duration                      `yaml:"stagger"    doc:"The time between the starts of copies."`
@@ -97,24 +95,6 @@ const (
 
 // Choices lists what a flow can do after a failure.
 func (OnFailure) Choices() []string { return []string{string(Continue), string(Stop)} }
-
-// A Pace caps how fast one copy of a flow sends: evenly, or in bursts.
-type Pace struct {
-	Even  fabric.Rate   `yaml:",short"`
-	Burst int           `yaml:"burst" doc:"Attempts that may go at once in each period." min:"1"`
-	Every time.Duration `yaml:"every" doc:"The period." min:"1000000"`
-}
-
-// Check reports a pace that would send nothing.
-func (p *Pace) Check() error {
-	if p.Even.Calls == 0 && (p.Burst == 0 || p.Every == 0) {
-		return errors.New("write a rate above zero, such as 450/min, or both keys of {burst: 450, every: 61s}")
-	}
-	return nil
-}
-
-// Rate is the pace as an average.
-func (p *Pace) Rate() fabric.Rate { return cmp.Or(p.Even, fabric.Rate{Calls: p.Burst, Per: p.Every}) }
 
 // Results is when a client fetches what its tasks made.
 type Results string

@@ -19,6 +19,7 @@ type Step struct {
 	Times         *model.Distribution[int]           `yaml:"times"     doc:"Repeats the call or the nested steps, spread over the workers."`
 	Batch         int                                `yaml:"batch"     doc:"How many rows of each, or repeats of times, go into one call." min:"1"`
 	Workers       int                                `yaml:"workers"   doc:"The most rows or repeats of this step in hand at once." min:"1" max:"100000"`
+	Pace          *Pace                              `yaml:"pace"      doc:"A cap on this call alone, and not on its polls: 500/h, or {burst: 10, every: 61s}."`
 	With          map[string]*document.Node          `yaml:"with"      doc:"Path parameters. Other names become the query."`
 	Body          *document.Node                     `yaml:"body"      doc:"The request body, sent as JSON, or as it is if it is text for an upload."`
 	BodyFile      string                             `yaml:"body_file" doc:"A file with the request body, relative to the plan."`

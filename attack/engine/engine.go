@@ -13,8 +13,8 @@
 //
 // What holds between any two calls of an Engine's methods:
 //
-//   - A worker is in exactly one place: the ready queue, the timer queue, the hands of the driver,
-//     waiting as the parent of a fan-out, or the spare list.
+//   - A worker is in exactly one place: the ready queue, the timer queue, the hands of the driver, the
+//     line at a limit (quota.go), waiting as the parent of a fan-out, or the spare list.
 //   - Each Reply gives the sink exactly one attempt. Nothing else gives it any.
 //   - The same program, seed, answers and times of reply give the same attempts. Events that are due
 //     at the same time are handled in the order in which they were queued.
@@ -53,8 +53,10 @@ type Engine struct {
 // New returns an engine at the start of a run. Finished attempts go to sink.
 func New(program *plans.Program, seed uint64, sink trace.Sink) *Engine {
 	e := &Engine{sink: sink}
+	quotas := newQuotas(program)
 	for i, sender := range Senders(program) {
 		p := newProcess(program.Processes[i], sender, seed, program.Service.Life())
+		p.quota = quotas.of(p.Process)
 		if !sender.Background {
 			e.active++
 		}
@@ -125,6 +127,7 @@ func (e *Engine) Reply(now time.Duration, c *Call) {
 		wake = w.afterFailure()
 	}
 
+	e.release(w)
 	e.sink.Add(&c.Attempt)
 	c.clearWaits()
 	e.sleep(w, wake)

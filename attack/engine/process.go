@@ -28,8 +28,10 @@ type process struct {
 	deadline time.Duration // from the flow's timeout
 
 	pacer        pacing.Pacer
-	stalledUntil time.Duration // no worker sends before this; only stalls: all moves it
-	jitter       model.RandKey // the state of the random sequence that varies the client's waits
+	stepPacers   map[*plans.Action]*pacing.Pacer // of the steps that have a pace and have been reached
+	quota        *quotaPace                      // nil unless the flow paces by quota
+	stalledUntil time.Duration                   // no worker sends before this; only stalls: all moves it
+	jitter       model.RandKey                   // the state of the random sequence that varies the client's waits
 
 	tokenIssued time.Duration
 	tokenLife   time.Duration
@@ -70,12 +72,22 @@ func newProcess(spec *plans.Process, sender *trace.Sender, seed uint64, tokenLif
 
 func newPacer(pace *plans.Pace) pacing.Pacer {
 	switch {
-	case pace == nil:
+	case pace == nil || pace.ByQuota():
 		return pacing.Pacer{}
 	case pace.Burst > 0:
 		return pacing.Burst(pace.Burst, pace.Every)
 	}
 	return pacing.Even(pace.Even.Interval())
+}
+
+func (p *process) stepPacer(action *plans.Action) *pacing.Pacer {
+	if p.stepPacers == nil {
+		p.stepPacers = map[*plans.Action]*pacing.Pacer{}
+	}
+	if p.stepPacers[action] == nil {
+		p.stepPacers[action] = new(newPacer(action.Step.Pace))
+	}
+	return p.stepPacers[action]
 }
 
 // advanceArrival moves nextArrival on by one. The backlog needs no queue: it is the part of the

@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"math"
 	"strconv"
 	"time"
 
+	"tensile/attack/pacing"
 	"tensile/model"
 	"tensile/plans"
 	"tensile/plans/document"
@@ -21,7 +23,7 @@ const (
 	stepping  stage = iota // take the next step
 	following              // ready the next request of the logical call
 	holding                // wait for the flow's pace, and for any stall to end
-	sending                // send the request
+	sending                // send the request, once its limits have room if the flow paces by quota
 	settling               // the logical call has ended, or its result is left for later
 	alarming               // this is no real worker but a process's alarm; see Engine.setAlarm
 )
@@ -45,6 +47,9 @@ type worker struct {
 	iterationBegan time.Duration
 	nextStep       int  // an index into fan.body
 	hasSent        bool // a request has gone out in this iteration
+
+	line   *line   // in which it waits, or nil
+	places []place // that it holds in limits on calls at once
 }
 
 // run moves w on until it has a request to send, which it reports, or has to wait.
@@ -61,7 +66,12 @@ func (e *Engine) run(w *worker) (isDue bool) {
 		case holding:
 			goesOn = e.pace(w)
 		case sending:
-			if w.maySend() {
+			switch {
+			case !w.maySend():
+				e.leaveLine(w)
+			case w.process.quota != nil && !e.admit(w):
+				return false
+			default:
 				e.send(w)
 				return true
 			}
@@ -120,13 +130,20 @@ func (w *worker) skipRemainingSteps() { w.nextStep = len(w.fan.body) }
 // pages and polls too.
 func (e *Engine) pace(w *worker) (goesOn bool) {
 	p := w.process
-	slot := p.pacer.Peek(max(w.now, p.stalledUntil))
-	if !w.hasSent && p.isLoop(w.fan) && slot >= p.loopEnds {
-		// The loop is over before this iteration could send anything, so the iteration is dropped.
-		w.stage = stepping
-		w.skipRemainingSteps()
+	earliest := max(w.now, p.stalledUntil)
+	var own *pacing.Pacer
+	if w.Action.Step.Pace != nil && w.Op == w.Action.Op {
+		own = p.stepPacer(w.Action)
+		earliest = own.Peek(earliest)
+	}
+	slot := p.pacer.Peek(earliest)
+	if slot >= w.lastChance() {
+		w.dropIteration()
 		slot = p.loopEnds
 	} else {
+		if own != nil {
+			own.Take(slot)
+		}
 		w.stage = sending
 		p.pacer.Take(slot)
 		heldUntil := min(slot, max(w.deadline, w.now))
@@ -137,6 +154,19 @@ func (e *Engine) pace(w *worker) (goesOn bool) {
 	}
 	e.sleep(w, slot)
 	return false
+}
+
+// lastChance is when w's iteration is dropped if it has still sent nothing, since its loop is over.
+func (w *worker) lastChance() time.Duration {
+	if !w.hasSent && w.process.isLoop(w.fan) {
+		return w.process.loopEnds
+	}
+	return math.MaxInt64
+}
+
+func (w *worker) dropIteration() {
+	w.stage = stepping
+	w.skipRemainingSteps()
 }
 
 // maySend reports whether the request can go now. If not, it moves w to the stage that follows.
@@ -174,6 +204,7 @@ func (e *Engine) send(w *worker) {
 
 // settle goes on from a logical call that has ended, or whose result is left for later.
 func (e *Engine) settle(w *worker) (goesOn bool) {
+	e.release(w)
 	w.stage = stepping
 	if w.Attempt.End == trace.GoesOn {
 		w.fan.deferResult(w)

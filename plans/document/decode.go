@@ -120,6 +120,10 @@ func notAMap(n *Node, k key, remedy string) error {
 
 func decodeStruct(n *Node, v reflect.Value, k key) error {
 	keys := keysOf(v.Type())
+	if i := slices.IndexFunc(keys, func(k key) bool { return k.standsAlone(n) }); i >= 0 {
+		v.SetZero()
+		return decode(String(keys[i].bare()), v.FieldByIndex(keys[i].index), keys[i])
+	}
 	short, hasShort := shortKey(keys)
 	if n.Kind != Map {
 		if !hasShort {

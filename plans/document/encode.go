@@ -72,6 +72,9 @@ func encodeStruct(v reflect.Value) *Node {
 	if short, ok := shortKey(keys); ok && (len(given) == 1 && given[0].short || len(given) == 0 && short.name == "") {
 		return encode(v.FieldByIndex(short.index))
 	}
+	if len(given) == 1 && given[0].bare() != "" && encode(v.FieldByIndex(given[0].index)).Text == given[0].bare() {
+		return String(given[0].name)
+	}
 	n := &Node{Kind: Map}
 	for _, k := range given {
 		n.Fields = append(n.Fields, Field{Key: k.name, Value: encode(v.FieldByIndex(k.index))})

@@ -86,3 +86,10 @@ func names(keys []key) []string {
 func readsText(t reflect.Type) bool {
 	return reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
 }
+
+// bare is the value that the key has when its name stands alone, or "" if it cannot.
+func (k key) bare() string { return k.tag.Get("bare") }
+
+func (k key) standsAlone(n *Node) bool {
+	return k.bare() != "" && n.Kind == Scalar && strings.EqualFold(n.Text, k.name)
+}

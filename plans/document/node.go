@@ -4,6 +4,7 @@
 // A struct says how it is read with tags. `yaml:"name"` names a key. Its options are "short" (the
 // field that a bare value stands for), "inline" (an embedded struct's keys) and "fold" (the keys of
 // a map ignore case). `min` and `max` bound a number, and `doc` describes the key in the schema.
+// `bare` gives the value that a key has when its name stands in place of the whole struct.
 // One value is accepted where a list is expected. Decoding lays a document over what the struct
 // already holds: structs and maps are merged, and everything else is replaced.
 package document

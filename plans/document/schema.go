@@ -98,6 +98,11 @@ func (s schemaWriter) define(t reflect.Type) *jsonschema.Schema {
 		if short, ok := shortKey(keysOf(t)); ok {
 			def.AnyOf = append(def.AnyOf, s.value(short.typ, short.tag))
 		}
+		for _, k := range keysOf(t) {
+			if k.bare() != "" {
+				def.AnyOf = append(def.AnyOf, &jsonschema.Schema{Enum: []any{k.name}})
+			}
+		}
 	}
 	return reference(name)
 }
