@@ -22,7 +22,7 @@ func tuneCommand() *cobra.Command {
 	cmd.Flags().AddFlagSet(planFlags(&s.Setup))
 	flags := cmd.Flags()
 	flags.StringSliceVar(&options.Vary, "vary", nil,
-		"change only these `settings`: workers, pace, burst, poll, batch, page_size, attempts, stagger, results")
+		"change only these `settings`: workers, quota, pace, burst, poll, batch, page_size, attempts, stagger, results")
 	flags.IntVar(&options.MaxWorkers, "max-workers", 0, "give no flow more than `N` workers")
 	s.writeFlag(cmd, &options.Write, study.TunedPlan, "save the tuned plan to `FILE`, with its comments")
 	flags.BoolVar(&options.Verify, "verify", false, "run the tuned plan against the simulator")

@@ -36,6 +36,7 @@ type Conditions struct {
 	Stretch float64 // the share by which every window is longer
 	Latency float64 // a factor on every latency, unless it is 0
 	Runs    float64 // a factor on how long every task runs, unless it is 0
+	Rows    float64 // a factor on the rows of every list, unless it is 0
 	Free    bool    // no quota or capacity applies
 }
 
@@ -252,5 +253,6 @@ func (s *Service) Profile(op *fabric.Operation, step *Profile) Profile {
 	}
 	p.Latency = p.Latency.Scaled(s.Conditions.Latency)
 	p.Takes = p.Takes.Scaled(s.Runs)
+	p.Returns = p.Returns.Scaled(s.Rows)
 	return p
 }

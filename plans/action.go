@@ -199,8 +199,8 @@ func (s *Step) checkShape() error {
 		return at("workers").Errorf("workers on a step caps its times or each; add one, or move workers to the flow")
 	case s.Work != nil && !s.Loads():
 		return at("work").Errorf("the work has no cost; give it cu_seconds, uses or vcores")
-	case s.Pace.ByQuota():
-		return at("pace").Errorf("a pace by quota holds all calls of a flow; move it to the flow, or give a rate")
+	case s.Pace != nil && !s.Pace.HasRate():
+		return at("pace").Errorf("a step's pace is a rate or bursts; move any other to the flow")
 	case s.Call != nil || s.Work != nil || s.Node == nil:
 		return nil
 	}

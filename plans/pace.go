@@ -11,24 +11,32 @@ import (
 	"tensile/model/quota"
 )
 
-// A Pace caps how fast one copy of a flow sends: evenly, in bursts, or within each limit that it draws on.
+// A Pace caps how fast one copy of a flow sends: evenly, in bursts, by sleeping, or within each limit
+// that it draws on.
 type Pace struct {
 	Even   fabric.Rate   `yaml:",short"`
 	Burst  int           `yaml:"burst"  doc:"Attempts that may go at once in each period." min:"1"`
 	Every  time.Duration `yaml:"every"  doc:"The period." min:"1000000"`
+	Sleep  time.Duration `yaml:"sleep"  doc:"What each worker sleeps after every response."`
 	Quota  model.Share   `yaml:"quota"  doc:"The share of each limit that the plan may use." max:"1" bare:"100%"`
 	Shared bool          `yaml:"shared" doc:"The processes see each other, as behind one proxy, and need not split a limit."`
 }
 
 // Check reports a pace that would send nothing, or that is of two kinds.
 func (p *Pace) Check() error {
+	kinds := 0
+	for _, isOf := range []bool{p.Even.Calls > 0, p.Burst > 0 || p.Every > 0, p.Sleep > 0, p.Quota > 0} {
+		if isOf {
+			kinds++
+		}
+	}
 	switch {
-	case p.Quota > 0 && (p.Burst > 0 || p.Every > 0):
-		return errors.New("a pace is by quota or in bursts; keep one")
+	case kinds > 1:
+		return errors.New("a pace is by quota, in bursts or by sleeping; keep one")
 	case p.Quota == 0 && p.Shared:
 		return errors.New("only a pace by quota is shared; add quota: 100%")
-	case p.Quota == 0 && p.Even.Calls == 0 && (p.Burst == 0 || p.Every == 0):
-		return errors.New("write quota, a rate above zero such as 450/min, or both keys of {burst: 450, every: 61s}")
+	case kinds == 0 || (p.Burst == 0) != (p.Every == 0):
+		return errors.New("write a rate above zero, such as 450/min, both keys of {burst: 450, every: 61s}, or quota")
 	}
 	return nil
 }
@@ -36,7 +44,10 @@ func (p *Pace) Check() error {
 // ByQuota reports whether there is a pace, and it follows the limits.
 func (p *Pace) ByQuota() bool { return p != nil && p.Quota > 0 }
 
-// Rate is the pace as an average. A pace by quota has none.
+// HasRate reports whether there is a pace, and it is even or in bursts.
+func (p *Pace) HasRate() bool { return p != nil && p.Rate().Calls > 0 }
+
+// Rate is an even pace, or one in bursts, as an average.
 func (p *Pace) Rate() fabric.Rate { return cmp.Or(p.Even, fabric.Rate{Calls: p.Burst, Per: p.Every}) }
 
 // Shares says how the processes that pace by quota divide the limits among them. Those that draw on
@@ -146,4 +157,12 @@ func (s Shares) Crowded() (worst *Drawers) {
 		}
 	}
 	return worst
+}
+
+// Most returns the most processes that draw on any one limit.
+func (s Shares) Most() (most int) {
+	for _, d := range s.drawers {
+		most = max(most, d.All)
+	}
+	return most
 }

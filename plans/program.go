@@ -193,7 +193,7 @@ func (s *Script) expectedSteps() float64 {
 		return steps * s.Arrivals.mean()
 	case s.For > 0:
 		passes := float64(s.Workers) * s.For.Seconds() / max(busy, MinPass.Seconds())
-		if s.Flow.Pace != nil && !s.Flow.Pace.ByQuota() {
+		if s.Flow.Pace.HasRate() {
 			passes = min(passes, s.Flow.Pace.Rate().PerSecond()*s.For.Seconds())
 		}
 		return steps * passes

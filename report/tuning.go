@@ -7,6 +7,7 @@ import (
 	"tensile/analysis"
 	"tensile/internal/words"
 	"tensile/report/chart"
+	"tensile/study/finding"
 	"tensile/study/tune"
 )
 
@@ -39,17 +40,27 @@ func (p *Page) addTuning(t *tune.Summary) {
 	}
 	p.addSideBySide([]labelled{{"as written", t.Charts.Runs[0]}, {"tuned", t.Charts.Runs[1]}}, t.Floor, t.Deadline)
 	if t.Map != nil {
-		p.addPaceMap(t.Map, t.Deadline)
+		p.addPaceMap(t.Map, t.Best.Forecast, t.Deadline)
 	}
 }
 
-func (p *Page) addPaceMap(m *tune.PaceMap, deadline analysis.Seconds) {
-	paces := chart.Axis{Label: fmt.Sprintf("pace of %s (attempts in %s)", m.Flow, m.Window), Names: numbers(m.Paces)}
+// addPaceMap sets other paces beside the tuned plan, which is the last column.
+func (p *Page) addPaceMap(m *tune.PaceMap, best analysis.Forecast, deadline analysis.Seconds) {
+	paces := chart.Axis{
+		Label: fmt.Sprintf("pace of %s (attempts in %s)", m.Flow, m.Window),
+		Names: append(numbers(m.Paces), "tuned"),
+	}
+	panels := outcomePanels(m.Even, deadline)
+	last := float64(len(m.Paces))
+	tuned := []chart.Point{{X: last + 0.5, Y: seconds(best.Finish)}}
+	panels[0].Add(chart.Dots("recommended", chart.Orange, tuned))
+	refused := chart.Box{Left: last + 0.2, Right: last + 0.8, Top: float64(best.Calls.Refused)}
+	panels[1].Add(chart.Bars("", chart.Vermillion, []chart.Box{refused}))
 	p.chart(chart.Chart{
 		Name:   "pace",
 		Title:  "Finish time and refusals against an even pace (predicted)",
 		X:      paces,
-		Panels: outcomePanels(m.Even, deadline),
+		Panels: panels,
 		Alt: fmt.Sprintf("From the slowest pace to the fastest, the finish goes from %s to %s and refusals from %s "+
 			"to %s.",
 			m.Even[0].Finish, m.Even[len(m.Even)-1].Finish, words.Number(m.Even[0].Calls.Refused),
@@ -69,6 +80,8 @@ func (p *Page) addPaceMap(m *tune.PaceMap, deadline analysis.Seconds) {
 	panel := chart.Panel{Y: chart.Axis{Label: "burst size (attempts)", Names: numbers(m.Bursts)}}
 	panel.Add(chart.Bars("gets through", chart.Sky, cells[false]),
 		chart.Bars("throttled", chart.Vermillion, cells[true]))
+	whole := chart.Box{Left: last + gap, Right: last + 1 - gap, Bottom: gap, Top: float64(len(m.Bursts)) - gap}
+	panel.Add(chart.Bars("recommended: "+finding.OrNone(best.Calls.Refused, "refusal"), chart.Orange, []chart.Box{whole}))
 	p.chart(chart.Chart{
 		Name:   "bursts",
 		Title:  "Where bursts are throttled (predicted)",

@@ -4,6 +4,7 @@
 package study
 
 import (
+	"cmp"
 	"os"
 	"time"
 
@@ -31,8 +32,7 @@ func (s *Setup) Report(done, total int) {
 	}
 }
 
-// Begin claims the run folder. It keeps the plan there, if there is one, with the limits pinned to
-// those that are built in today.
+// Begin claims the run folder. It keeps the plan there, if there is one.
 func (s *Setup) Begin(command, name string, source trace.Source, plan *plans.Plan) (*trace.Folder, error) {
 	folder, err := trace.Create(s.Out, trace.Manifest{
 		Command: command,
@@ -44,11 +44,14 @@ func (s *Setup) Begin(command, name string, source trace.Source, plan *plans.Pla
 	if err != nil || plan == nil {
 		return folder, err
 	}
+	return folder, folder.Write(trace.PlanFile, Saved(plan))
+}
+
+// Saved writes a plan as a run folder keeps it: with the limits pinned to those that are built in today.
+func Saved(plan *plans.Plan) []byte {
 	pinned := *plan
-	if pinned.Service.AsOf == "" {
-		pinned.Service.AsOf = fabric.LatestChange()
-	}
-	return folder, folder.Write(trace.PlanFile, pinned.YAML())
+	pinned.Service.AsOf = cmp.Or(pinned.Service.AsOf, fabric.LatestChange())
+	return pinned.YAML()
 }
 
 // BeginTraffic is begin for a study that records its traffic, and returns the file for that too.

@@ -127,6 +127,9 @@ func (e *Engine) Reply(now time.Duration, c *Call) {
 		wake = w.afterFailure()
 	}
 
+	if pace := w.process.Flow.Pace; pace != nil {
+		wake += pace.Sleep
+	}
 	e.release(w)
 	e.sink.Add(&c.Attempt)
 	c.clearWaits()

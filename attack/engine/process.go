@@ -72,7 +72,7 @@ func newProcess(spec *plans.Process, sender *trace.Sender, seed uint64, tokenLif
 
 func newPacer(pace *plans.Pace) pacing.Pacer {
 	switch {
-	case pace == nil || pace.ByQuota():
+	case !pace.HasRate():
 		return pacing.Pacer{}
 	case pace.Burst > 0:
 		return pacing.Burst(pace.Burst, pace.Every)

@@ -109,3 +109,8 @@ func TestQuotaPaceIsNeverRefused(t *testing.T) {
 		}
 	})
 }
+
+func TestASleepFollowsEveryResponse(t *testing.T) {
+	plan := flow("pace: {sleep: 5s}, steps: [{call: list-items}, {call: get-workspace}]")
+	run(t, plan, inTurn(taking(2, page(1)), lastPage(1), ok)).wantSent("0s 7s 12s")
+}

@@ -13,6 +13,7 @@ import (
 	"tensile/internal/words"
 	"tensile/plans"
 	"tensile/study"
+	"tensile/study/advice"
 	"tensile/study/finding"
 	"tensile/trace"
 )
@@ -41,7 +42,7 @@ func findings(s *Summary, plan *study.Loaded) finding.List {
 	}
 	p.Add(s.ending.Findings()...)
 	p.SayInferred(p.Inferred, finding.Warning)
-	p.Add(s.remedy.Findings()...)
+	p.sayAdvice(plan.Program)
 	p.sayRange()
 	p.saySweep()
 	return p.List
@@ -122,6 +123,18 @@ func (p *teller) sayClients(program *plans.Program) {
 		words.Count(p.Planned, "logical call"), strings.Join(causes, "; "))
 	if p.Calls.Refused > 0 && len(remedies) > 0 {
 		p.Say(finding.Advice, "client", "%s", strings.Join(remedies, " "))
+	}
+}
+
+func (p *teller) sayAdvice(program *plans.Program) {
+	if d := program.Shares().Crowded(); d != nil {
+		p.Say(finding.Warning, "crowded",
+			"%s split the limit on %s, which allows only %s. They must share one proxy (shared: true), or take turns.",
+			words.Count(d.All, "process"), d.Name, d.Limit.Words())
+	}
+	p.Add(advice.Findings(p.Advice)...)
+	if len(p.Advice) == 0 && advice.IsRefusedByQuota(p.Metrics) {
+		p.Say(finding.Advice, "pace", "`tensile tune` searches for settings that get through.")
 	}
 }
 

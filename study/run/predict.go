@@ -14,7 +14,6 @@ import (
 	"tensile/model"
 	"tensile/plans"
 	"tensile/study"
-	"tensile/study/tune"
 	"tensile/trace"
 )
 
@@ -57,7 +56,7 @@ func Predict(ctx context.Context, name string, setup study.Setup, options Predic
 		return study.Result{}, err
 	}
 	summary := newSummary(study.HeaderOf(ctx, folder), s.Expect, figures, nil)
-	summary.remedy = tune.Suggest(ctx, s.Scenario, figures)
+	summary.advise(ctx, folder, s.Scenario, figures)
 	if options.Runs > 1 {
 		summary.Range, err = predictRange(ctx, &setup, s.Scenario, options.Runs)
 	}

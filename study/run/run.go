@@ -8,7 +8,6 @@ import (
 	"tensile/analysis"
 	"tensile/study"
 	"tensile/study/target"
-	"tensile/study/tune"
 	"tensile/trace"
 )
 
@@ -48,7 +47,7 @@ func Run(ctx context.Context, name string, setup study.Setup, options target.Opt
 			summary.Inferred = inferredFrom(r, s.Service)
 		}
 	}
-	summary.remedy = tune.Suggest(ctx, s.Scenario, predicted)
+	summary.advise(ctx, folder, s.Scenario, predicted)
 	summary.Findings = findings(summary, s)
 	// The first finding has said that a bound stopped the run.
 	summary.Expectations = append(summary.Expectations, summary.ending.Expectations()...)

@@ -2,6 +2,7 @@
 package run
 
 import (
+	"context"
 	"slices"
 
 	"tensile/analysis"
@@ -9,8 +10,9 @@ import (
 	"tensile/model"
 	"tensile/plans"
 	"tensile/study"
+	"tensile/study/advice"
 	"tensile/study/target"
-	"tensile/study/tune"
+	"tensile/trace"
 	"tensile/trace/recording"
 )
 
@@ -24,17 +26,18 @@ type Summary struct {
 	Inferred  []analysis.Inferred `json:"inferred_limits,omitempty"` // where the run parts from the model
 	Range     *Range              `json:"range,omitempty"`
 	Sweep     *Sweep              `json:"sweep,omitempty"`
+	Advice    []advice.Piece      `json:"advice"`
 	Charts    study.Timeline      `json:"-"`
 
 	// The findings alone keep these.
 	ending target.Ending
-	remedy tune.Suggestion
 }
 
 // newSummary judges the figures of a plan. predicted is nil unless traffic was really sent.
 func newSummary(header study.Header, expect plans.Expect, figures, predicted *analysis.Metrics) *Summary {
 	s := &Summary{Header: header, Metrics: figures, Deadline: analysis.Seconds(expect.FinishWithin)}
 	s.Expectations = analysis.Judge(expect, figures)
+	s.Advice = []advice.Piece{}
 	s.Charts.Traffic = figures.Traffic
 	if predicted != nil {
 		s.Predicted = new(predicted.Forecast())
@@ -60,4 +63,12 @@ func (s *Summary) HasCharts() bool { return s.Charts.Traffic != nil }
 func inferredFrom(r *recording.Recording, service model.Service) []analysis.Inferred {
 	_, all := analysis.Infer(r, service)
 	return slices.DeleteFunc(all, func(e analysis.Inferred) bool { return !e.Differs && e.Unsettled == 0 })
+}
+
+// advise replays what might help. Advice that an interrupt or a full disk cuts short is left out, since
+// the answer stands without it.
+func (s *Summary) advise(ctx context.Context, folder *trace.Folder, plan *study.Scenario, predicted *analysis.Metrics) {
+	if pieces, err := advice.ForRun(ctx, folder, plan, predicted); err == nil {
+		s.Advice = pieces
+	}
 }

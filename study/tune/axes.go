@@ -20,6 +20,7 @@ type Knob string
 // The knobs.
 const (
 	Workers  Knob = "workers"
+	Quota    Knob = "quota"
 	Pace     Knob = "pace"
 	Burst    Knob = "burst"
 	Poll     Knob = "poll"
@@ -28,11 +29,14 @@ const (
 	Attempts Knob = "attempts"
 	Stagger  Knob = "stagger"
 	Results  Knob = "results"
+
+	// sleep is the pace that some clients offer as a setting of their own.
+	sleep Knob = "sleep"
 )
 
 // Knobs lists the knobs.
 func Knobs() []Knob {
-	return []Knob{Workers, Pace, Burst, Poll, Batch, PageSize, Attempts, Stagger, Results}
+	return []Knob{Workers, Quota, Pace, Burst, Poll, Batch, PageSize, Attempts, Stagger, Results}
 }
 
 // A flowSpace is the axes of one flow, and what is known of where to set them.
@@ -47,25 +51,29 @@ type flowSpace struct {
 	atOnce int            // its share of a limit on concurrency, or 0
 	spent  time.Duration  // until when a window is part spent
 	polls  fabric.TaskKind
+
+	sharesWithOthers bool // traffic that no pace here can hold may spend its limits
 }
 
 func newFlowSpaces(s *study.Scenario, mostWorkers int) []*flowSpace {
 	var flowSpaces []*flowSpace
+	hasBackground := slices.ContainsFunc(s.Flows, func(f plans.Flow) bool { return f.Background })
+	polls := map[int]fabric.TaskKind{}
+	for flow, a := range s.Calls() {
+		if a.Follows {
+			polls[flow] = a.Op.Task
+		}
+	}
 	for i, p := range s.Processes {
 		if p.Copy > 1 || p.Flow.Background {
 			continue
 		}
 		c := &flowSpace{Script: p.Script, copies: max(p.Flow.Copies, 1)}
 		c.mostWorkers = max(min(mostWorkers, plans.MaxWorkers/len(s.Processes)), 1)
-		if p.For == 0 {
-			c.mostWorkers = min(c.mostWorkers, max(s.LowerBound.Planned[i], 1))
-		}
+		c.mostWorkers = min(c.mostWorkers, max(s.LowerBound.Planned[i], 1))
 		c.findRoom(s, p, s.LowerBound.Attempts[i])
-		for flow, a := range s.Calls() {
-			if flow == p.Index && a.Follows {
-				c.polls = a.Op.Task
-			}
-		}
+		c.polls = polls[p.Index]
+		c.sharesWithOthers = hasBackground || c.spent > 0
 		flowSpaces = append(flowSpaces, c)
 	}
 	return flowSpaces
@@ -93,9 +101,8 @@ func (c *flowSpace) findRoom(s *study.Scenario, p *plans.Process, attempts int) 
 		limit = max(plans.Allowance{Share: *cmp.Or(s.Expect.QuotaAtMost, new(model.Share(1)))}.Of(limit), 1)
 		// A limit that the work overflows comes before any that it fits.
 		windows := float64(max(need.Calls, 1)) / float64(limit)
-		if tightness := windows + (math.Ceil(windows)-1)*need.Meter.Per.Seconds()*float64(
-			attempts+1,
-		); tightness > tightest {
+		tightness := windows + (math.Ceil(windows)-1)*need.Meter.Per.Seconds()*float64(attempts+1)
+		if tightness > tightest {
 			perCall := max(float64(attempts)/float64(max(own, 1)), 1)
 			tightest = tightness
 			c.shares = need
@@ -125,6 +132,11 @@ func even(n int, window time.Duration) plans.Pace {
 	return plans.Pace{Even: fabric.Rate{Calls: n, Per: window}}
 }
 
+// tunable returns the knobs that may turn in the flow. The users of a loop are its demand, not a setting.
+func (c *flowSpace) tunable(knobs []Knob) []Knob {
+	return slices.DeleteFunc(slices.Clone(knobs), func(k Knob) bool { return k == Workers && c.For > 0 })
+}
+
 // open sets a flow to use its share of the quota, with workers to spare.
 func (c *flowSpace) open(p search.Point, knobs []Knob, shape Knob) {
 	s := &p[c.Index]
@@ -132,7 +144,7 @@ func (c *flowSpace) open(p search.Point, knobs []Knob, shape Knob) {
 		s.Workers = min(cmp.Or(c.atOnce, c.mostWorkers), c.mostWorkers, 4*cmp.Or(c.room.Calls, 16))
 	}
 	switch {
-	case c.room.Calls == 0 || !slices.Contains(knobs, shape):
+	case shape == Quota || c.room.Calls == 0 || !slices.Contains(knobs, shape):
 	case shape == Burst:
 		s.Pace = c.burst(c.room.Calls)
 	default:
@@ -165,11 +177,15 @@ func (c *flowSpace) axes(knob Knob, baseline *analysis.Metrics) []search.Axis {
 	hasFailures := baseline.Calls.Failed > 0 || len(baseline.ErrorsByCause) > 0
 	switch {
 	case knob == Workers:
-		most := c.mostWorkers
-		if c.For > 0 {
-			most = min(most, headroom*room)
-		}
-		return axis(1, most, func(s *plans.Settings, n int) { s.Workers = n }, c.Workers, room, c.safe, c.atOnce)
+		return axis(1, c.mostWorkers, func(s *plans.Settings, n int) { s.Workers = n },
+			c.Workers, room, c.safe, c.atOnce)
+	case knob == Quota && c.sharesWithOthers:
+		return axis(1, 100, func(s *plans.Settings, n int) { s.Pace = plans.Pace{Quota: model.Share(n) / 100} })
+	case knob == sleep && c.room.Calls > 0:
+		const step = 10 * time.Millisecond
+		longest := time.Duration(c.Workers) * c.window() / time.Duration(c.safe)
+		set := func(s *plans.Settings, n int) { s.Pace = plans.Pace{Sleep: time.Duration(n) * step} }
+		return axis(1, int(2*longest/step)+1, set)
 	case knob == Burst && c.room.Calls > 0:
 		return axis(1, headroom*room, func(s *plans.Settings, n int) { s.Pace = c.burst(n) }, c.safe, room, room+1)
 	case knob == Pace && baseline.Overloaded():
@@ -240,7 +256,7 @@ func (c *flowSpace) offers(knob Knob) bool {
 	own := c.Client.Knobs()
 	return map[Knob]string{
 		Workers:  own.Workers,
-		Pace:     own.Pace,
+		sleep:    own.Pace,
 		Poll:     own.Poll,
 		Batch:    own.Batch,
 		Attempts: own.Attempts,

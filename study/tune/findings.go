@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"tensile/analysis"
-	"tensile/fabric"
 	"tensile/internal/words"
-	"tensile/plans"
 	"tensile/study"
+	"tensile/study/advice"
 	"tensile/study/finding"
 )
 
@@ -21,16 +19,15 @@ func findings(s *Summary, plan *study.Loaded, baseline, best *analysis.Metrics) 
 	t := &teller{Summary: s, Teller: finding.Teller{Source: s.Source, List: plan.Findings()}}
 	t.sayBest(best)
 	t.sayCheck()
-	t.sayKnobs()
+	t.Add(advice.Findings(t.Advice)...)
 	if baseline.Overloaded() && len(baseline.Capacities) > 0 {
 		t.Say(finding.Warning, "capacity",
 			"These settings get the plan through the capacity once. "+
 				"Debt that it leaves can throttle what comes after; `tensile size` judges a load that recurs.")
 	}
-	t.saySavings(plan.Catalog)
 	if t.Verified != nil {
 		t.Say(finding.Answer, "verify", "Sent to the simulator, the tuned plan took %s (simulated).",
-			outcome(*t.Verified))
+			advice.Outcome(*t.Verified))
 		t.SayHarness()
 	}
 	if len(t.withheld) > 0 {
@@ -43,47 +40,6 @@ func findings(s *Summary, plan *study.Loaded, baseline, best *analysis.Metrics) 
 type teller struct {
 	*Summary
 	finding.Teller
-}
-
-// Findings points a run that was refused to tune, and to a pace that gets through if one is known.
-func (s Suggestion) Findings() (all finding.List) {
-	switch {
-	case s.Paced != nil:
-		all.Say(finding.Advice, "pace", "With %s, the plan takes %s (predicted). `tensile tune` searches further.",
-			s.Paced.changes(false), outcome(s.Paced.Forecast))
-	case s.IsNeeded:
-		all.Say(finding.Advice, "pace", "`tensile tune` searches for settings that get through.")
-	}
-	return all
-}
-
-func outcome(f analysis.Forecast) string {
-	text := fmt.Sprintf("%s with %s", f.Finish, finding.OrNone(f.Calls.Refused, "refusal"))
-	if f.Calls.Failed > 0 {
-		text += " and " + words.Count(f.Calls.Failed, "failed call")
-	}
-	return text
-}
-
-// changes lists what differs from the plan, flow by flow. With ownTerms it uses the clients' knobs.
-func (t *Tuned) changes(ownTerms bool) string {
-	var flows []string
-	for _, s := range t.Settings {
-		var clauses []string
-		for _, c := range s.Changes {
-			clause := c.Key + ": " + cmp.Or(c.To, "0s")
-			if ownTerms {
-				clause = cmp.Or(c.Knob, clause)
-			}
-			clauses = append(clauses, clause)
-		}
-		if text := words.List(clauses, "and"); text != "" && len(t.Settings) > 1 {
-			flows = append(flows, text+" in "+s.Flow)
-		} else if text != "" {
-			flows = append(flows, text)
-		}
-	}
-	return strings.Join(flows, "; ")
 }
 
 func (t *teller) sayBest(best *analysis.Metrics) {
@@ -101,41 +57,89 @@ func (t *teller) sayBest(best *analysis.Metrics) {
 		}
 		t.Say(finding.Answer, "aim", "%s.", text)
 	}
-	changes := t.Best.changes(false)
-	if changes == "" {
+	if t.Best.changes(false) == "" {
 		t.Say(finding.Answer, "best",
 			"Nothing that was tried does better than the plan as it is, which takes %s (predicted).",
-			outcome(t.Best.Forecast))
+			advice.Outcome(t.Best.Forecast))
 	} else {
 		t.Say(finding.Answer, "best", "Tuned, the plan takes %s (predicted); as written it takes %s.",
-			outcome(t.Best.Forecast), outcome(t.Baseline.Forecast))
-		t.Say(finding.Answer, "settings", "Set %s.", changes)
+			advice.Outcome(t.Best.Forecast), advice.Outcome(t.Baseline.Forecast))
 	}
 	if t.Floor > 0 && t.Best.CompletedPercent == 100 {
 		t.Say(finding.Answer, "floor", "That is %s above the floor of %s, which no pacing can beat because of %s.",
 			words.Percent(analysis.Percent(t.Best.Finish-t.Floor, t.Floor)), t.Floor, finding.FloorCause(best))
 	}
-	for _, s := range t.Best.Settings {
-		if slices.ContainsFunc(s.Changes, func(c Change) bool { return c.Key == "pace" }) {
-			t.Say(finding.Advice, "sleep", "To keep the pace of %s, %s.", s.Flow, s.Sleep)
-		}
-	}
 }
 
-func sleepWords(pace *plans.Pace, workers int, sleep time.Duration) string {
-	who := "each of the " + words.Count(workers, "worker")
-	switch workers {
-	case 0:
-		return "send at most " + pace.Rate().Words() + " in all"
-	case 1:
-		who = "the one worker"
+// changes lists what differs from the plan. Flows with the same changes are named together. With
+// ownTerms it uses the clients' knobs.
+func (t *Tuned) changes(ownTerms bool) string {
+	const mostNamed = 4
+	var texts []string
+	flows := map[string][]string{}
+	for _, s := range t.Settings {
+		text := s.changes(ownTerms)
+		if text != "" && flows[text] == nil {
+			texts = append(texts, text)
+		}
+		flows[text] = append(flows[text], s.Flow)
 	}
-	evenly := fmt.Sprintf("let %s sleep %s after every request", who, words.Duration(sleep))
-	if pace.Burst == 0 {
-		return evenly
+	for i, text := range texts {
+		switch names := flows[text]; {
+		case len(names) == len(t.Settings):
+		case len(names) > mostNamed:
+			texts[i] += " in " + words.Count(len(names), "flow")
+		default:
+			texts[i] += " in " + words.List(names, "and")
+		}
 	}
-	return fmt.Sprintf("stop after %s in all until %s have passed since the first; or, a little slower, %s",
-		words.Count(pace.Burst, "request"), inline(pace.Every), evenly)
+	return strings.Join(texts, "; ")
+}
+
+func (s *FlowSettings) changes(ownTerms bool) string {
+	var clauses []string
+	for _, c := range s.Changes {
+		clause := c.Key + ": " + cmp.Or(c.To, "0s")
+		if ownTerms {
+			clause = cmp.Or(c.Knob, clause)
+		}
+		clauses = append(clauses, clause)
+	}
+	return words.List(clauses, "and")
+}
+
+// candidates returns the winner, the best that needs no change of code, and ways to make fewer calls.
+func (s *Summary) candidates(on *study.Scenario) (all []advice.Candidate) {
+	if changes := s.Best.changes(false); changes != "" {
+		text := "Set " + changes + paceNote(&s.Best)
+		all = append(all, advice.Candidate{Change: text, Plan: s.Best.plan, IsChosen: true})
+	}
+	if own := s.KnobsOnly; own != nil && own.Holds && own.changes(true) != "" {
+		text := "With the client's own settings alone, use " + own.changes(true)
+		all = append(all, advice.Candidate{Change: text, Plan: own.plan})
+	}
+	// What the winner has settled is not advised again at another value.
+	savings := slices.DeleteFunc(slices.Clone(s.Savings), func(saving advice.Saving) bool {
+		return saving.Finish >= s.Best.Finish || saving.Kind == advice.SlowerPolls
+	})
+	return append(all, advice.FewerCalls(on, savings)...)
+}
+
+// paceNote says how to keep the first pace that tuning has set.
+func paceNote(t *Tuned) string {
+	for _, s := range t.Settings {
+		i := slices.IndexFunc(s.Changes, func(c Change) bool { return c.Key == paceKey })
+		if i < 0 {
+			continue
+		}
+		if knob := s.Changes[i].Knob; knob != "" {
+			return ". For that pace with no change of code, use " + knob
+		}
+		if s.interval > 0 {
+			return fmt.Sprintf(". That pace starts a request of %s every %s", s.Flow, words.Duration(s.interval))
+		}
+	}
+	return ""
 }
 
 func (t *teller) sayCheck() {
@@ -146,78 +150,18 @@ func (t *teller) sayCheck() {
 		t.Say(finding.Answer, "margin",
 			"It held in all %d runs on seeds and window phases that the search had not used, "+
 				"finishing by %s with quota use of at most %s, "+
-				"and it holds with latency from %s to %s times what the plan assumes.", c.Runs, c.Latest,
-			words.Percent(c.PeakPercent), words.Decimal(c.Fastest, 2), words.Decimal(c.Slowest, 2))
+				"and it holds with latency from %s to %s times what the plan assumes.",
+			c.Runs, c.Latest, words.Percent(c.PeakPercent), words.Decimal(c.Fastest, 2), words.Decimal(c.Slowest, 2))
 	default:
-		t.Say(finding.Warning, "margin",
-			"It held in only %d of %d runs on seeds, latencies and window phases that the search had not used.", c.Held,
-			c.Runs)
-	}
-	if c.Doomed > 0 {
-		t.Say(
-			finding.Warning,
-			"margin",
-			"In %s a task outlasts the client's patience even with no limit at all, which no pacing prevents.",
-			words.Count(c.Doomed,
-				"further run"),
-		)
+		text := fmt.Sprintf("It held in %d of %d runs on seeds, latencies and window phases that the search had not used.",
+			c.Held, c.Runs)
+		if c.Doomed > 0 {
+			text += fmt.Sprintf(" In %d of the others a task outlasts the client's patience even with no limit at all, "+
+				"which no pacing prevents.", c.Doomed)
+		}
+		t.Say(finding.Warning, "margin", "%s", text)
 	}
 	if t.Deadline > 0 && t.Best.Finish <= t.Deadline && c.Latest > t.Deadline {
 		t.Say(finding.Warning, "margin", "The slowest of the checks ends at %s, past the deadline.", c.Latest)
-	}
-}
-
-func (t *teller) sayKnobs() {
-	own := t.KnobsOnly
-	switch {
-	case own == nil:
-		return
-	case !own.Holds:
-		t.Say(finding.Advice, "knobs",
-			"The client's own settings cannot be sure to meet the aim: at best it takes %s. "+
-				"The rest needs a change of code.", outcome(own.Forecast))
-	default:
-		t.Say(finding.Advice, "knobs", "With no change of code, %s takes %s.",
-			cmp.Or(own.changes(true), "the plan as it is"), outcome(own.Forecast))
-	}
-	if edge := t.KnobsAtEdge; edge != nil && edge.Holds && (!own.Holds || edge.Finish < own.Finish) {
-		t.Say(finding.Advice, "knobs",
-			"If latency is just as the plan assumes, %s takes %s; that leaves no margin, "+
-				"and more would add only refusals.",
-			cmp.Or(edge.changes(true), "the plan as it is"), outcome(edge.Forecast))
-	}
-}
-
-// Remedy says what to do to gain a saving.
-func (s Saving) Remedy(catalog *fabric.Catalog) string {
-	instead := fmt.Sprintf("Use %s, about %s to a call, in place of %s", s.Instead, words.Number(s.Size), s.Operation)
-	if op := catalog.Named(s.Instead); op != nil && op.Admin() {
-		instead += " (it needs a tenant administrator)"
-	}
-	return map[SavingKind]string{
-		InBulk:        instead,
-		LargerPages:   fmt.Sprintf("Read %s in pages of %s", s.Operation, words.Number(s.Size)),
-		LargerBatches: fmt.Sprintf("Send %s in batches of %s", s.Operation, words.Number(s.Size)),
-		SlowerPolls:   fmt.Sprintf("Poll %s every %s", s.Operation, words.Duration(time.Duration(s.Size)*time.Second)),
-		Cached:        fmt.Sprintf("Read %s once and cache it", s.Operation),
-		Dropped:       fmt.Sprintf("Leave out %s if the job can do without it", s.Operation),
-	}[s.Kind]
-}
-
-func (t *teller) saySavings(catalog *fabric.Catalog) {
-	if len(t.Savings) == 0 {
-		t.Say(finding.Note, "saving",
-			"No call was found that could go: no bulk call, larger page, slower poll or cache applies.")
-	}
-	for _, s := range t.Savings {
-		gain := "no sooner"
-		switch {
-		case s.Time > 0:
-			gain = s.Time.String() + " sooner"
-		case s.Time < 0:
-			gain = (-s.Time).String() + " later"
-		}
-		t.Say(finding.Advice, "saving", "%s: that alone saves %s and finishes %s, in %s.",
-			s.Remedy(catalog), words.Count(s.Calls, "call"), gain, s.Finish)
 	}
 }

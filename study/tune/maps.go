@@ -14,12 +14,12 @@ import (
 	"tensile/study/tune/search"
 )
 
-// addMaps plays the flow that presses hardest on a limit at other paces and burst sizes. The other
-// flows keep their tuned settings.
+// addMaps plays the flow that presses hardest on a limit at other paces and burst sizes. All other
+// settings are the tuned ones.
 func (t *tuner) addMaps(ctx context.Context, summary *Summary, best search.Point, mostWorkers int) error {
 	flowSpaces := slices.DeleteFunc(newFlowSpaces(t.Scenario, mostWorkers),
 		func(c *flowSpace) bool { return c.room.Calls == 0 })
-	if len(flowSpaces) == 0 {
+	if len(flowSpaces) == 0 || t.isLarge() {
 		return nil
 	}
 	c := slices.MaxFunc(flowSpaces, func(a, b *flowSpace) int {
@@ -29,12 +29,11 @@ func (t *tuner) addMaps(ctx context.Context, summary *Summary, best search.Point
 	})
 	with := func(pace plans.Pace) search.Point {
 		p := slices.Clone(best)
-		c.open(p, []Knob{Workers}, Pace)
 		p[c.Index].Pace = pace
 		return p
 	}
 	room := c.room.Calls
-	if tuned := best[c.Index].Pace; tuned != (plans.Pace{}) {
+	if tuned := best[c.Index].Pace; tuned.HasRate() {
 		room = max(room, int(tuned.Rate().PerSecond()*c.room.Per.Seconds()))
 	}
 	m := &PaceMap{

@@ -3,29 +3,31 @@ package tune
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"tensile/analysis"
 	"tensile/plans"
 	"tensile/plans/document"
+	"tensile/study/advice"
 )
 
 // newTuned describes a plan that differs from a program in its settings alone.
 func newTuned(written *plans.Program, plan *plans.Plan, f *analysis.Metrics) *Tuned {
-	t := &Tuned{Forecast: f.Forecast(), Settings: []FlowSettings{}}
+	t := &Tuned{Forecast: f.Forecast(), Settings: []FlowSettings{}, plan: plan}
 	program, err := plan.Compile()
 	if err != nil {
 		return t // only plans that compile have figures
 	}
+	shares := program.Shares()
+	proxy := func(flow int) string { return advice.Proxy(plan.Flows[flow].Pace, shares) }
 	for i, p := range program.Processes {
 		if p.Copy == 1 && !p.Flow.Background {
-			t.Settings = append(t.Settings, newFlowSettings(written, program, i, f.Latency.Median.Duration()))
+			t.Settings = append(t.Settings, newFlowSettings(written, program, i, proxy))
 		}
 	}
 	return t
 }
 
-func newFlowSettings(written, tuned *plans.Program, process int, latency time.Duration) FlowSettings {
+func newFlowSettings(written, tuned *plans.Program, process int, proxy func(flow int) string) FlowSettings {
 	old, now := written.Processes[process], tuned.Processes[process]
 	s := FlowSettings{
 		Flow:    now.Flow.Name,
@@ -41,13 +43,17 @@ func newFlowSettings(written, tuned *plans.Program, process int, latency time.Du
 	}
 	s.Workers = workers(now.Script)
 	change("workers", inline(workers(old.Script)), inline(s.Workers), plans.Spell(knobs.Workers, s.Workers, 0))
-	if pace := now.Flow.Pace; pace != nil {
-		sleep := max(time.Duration(max(s.Workers, 1))*pace.Rate().Interval()-latency, 0)
-		s.Sleep = sleepWords(pace, s.Workers, sleep)
-		if pace.Burst > 0 {
-			knobs.Pace = ""
+	switch pace := now.Flow.Pace; {
+	case pace == nil:
+	case pace.ByQuota():
+		change(paceKey, inline(old.Flow.Pace), s.Pace, proxy(now.Index))
+	case pace.Sleep > 0:
+		change(paceKey, inline(old.Flow.Pace), s.Pace, plans.Spell(knobs.Pace, 0, pace.Sleep))
+	default:
+		if pace.Burst == 0 {
+			s.interval = pace.Even.Interval()
 		}
-		change("pace", inline(old.Flow.Pace), s.Pace, plans.Spell(knobs.Pace, 0, sleep))
+		change(paceKey, inline(old.Flow.Pace), s.Pace, "")
 	}
 	change("stagger", inline(old.Flow.Stagger), s.Stagger, "")
 	change("start", inline(old.Flow.Start), s.Start, "")

@@ -2,11 +2,13 @@ package tune
 
 import (
 	"slices"
+	"time"
 
 	"tensile/analysis"
 	"tensile/internal/words"
 	"tensile/plans"
 	"tensile/study"
+	"tensile/study/advice"
 )
 
 // A Summary is the result of tune.
@@ -18,13 +20,13 @@ type Summary struct {
 	Best     Tuned            `json:"best"`
 	Check    Check            `json:"check"`
 
-	Even        *Tuned             `json:"even,omitempty"`          // with only an even pace added
-	KnobsOnly   *Tuned             `json:"knobs_only,omitempty"`    // with no change to any client's code
-	KnobsAtEdge *Tuned             `json:"knobs_at_edge,omitempty"` // their workers alone, with no margin
-	Verified    *analysis.Forecast `json:"verified,omitempty"`
-	Savings     []Saving           `json:"savings"`
-	Map         *PaceMap           `json:"map,omitempty"`
-	Charts      study.SideBySide   `json:"-"` // as written, and tuned
+	Even      *Tuned             `json:"even,omitempty"`       // with only an even pace added
+	KnobsOnly *Tuned             `json:"knobs_only,omitempty"` // with no change to any client's code
+	Verified  *analysis.Forecast `json:"verified,omitempty"`
+	Savings   []advice.Saving    `json:"savings"`
+	Advice    []advice.Piece     `json:"advice"`
+	Map       *PaceMap           `json:"map,omitempty"`
+	Charts    study.SideBySide   `json:"-"` // as written, and tuned
 
 	// The findings alone keep these.
 	aims     analysis.Expectations // what the search had to meet
@@ -63,8 +65,8 @@ func (s *Summary) judge(aim plans.Expect, baseline, best *analysis.Metrics) {
 		agrees := v.Finish == s.Best.Finish && v.Calls == s.Best.Calls
 		s.Expectations = append(s.Expectations, analysis.Expectation{
 			Name:   "verify",
-			Wanted: outcome(s.Best.Forecast),
-			Got:    outcome(*v),
+			Wanted: advice.Outcome(s.Best.Forecast),
+			Got:    advice.Outcome(*v),
 			Met:    agrees,
 		})
 	}
@@ -75,6 +77,8 @@ type Tuned struct {
 	analysis.Forecast
 	Holds    bool           `json:"holds"` // meets the aim in every trial
 	Settings []FlowSettings `json:"settings"`
+
+	plan *plans.Plan
 }
 
 // FlowSettings are the settings of one flow, as a plan writes them.
@@ -88,7 +92,8 @@ type FlowSettings struct {
 	Start    string         `json:"start,omitempty"`
 	Steps    []StepSettings `json:"steps,omitempty"`
 	Changes  []Change       `json:"changes,omitempty"`
-	Sleep    string         `json:"sleep,omitempty"` // the pace, as what each worker does
+
+	interval time.Duration // between requests, if its pace is even
 }
 
 // StepSettings are those of one call.
@@ -98,6 +103,9 @@ type StepSettings struct {
 	PageSize int           `json:"page_size,omitempty"`
 	Results  plans.Results `json:"results,omitempty"`
 }
+
+// paceKey is the key of a change of pace.
+const paceKey = "pace"
 
 // A Change is one setting that differs from the plan's.
 type Change struct {
@@ -112,36 +120,12 @@ type Check struct {
 	Tried       int              `json:"settings_tried"`
 	Runs        int              `json:"runs"`
 	Held        int              `json:"held"`
-	Doomed      int              `json:"doomed"` // further runs, left out since calls fail in them with no limit at all
+	Doomed      int              `json:"doomed"` // of the rest, those that fail with no limit at all
 	Latest      analysis.Seconds `json:"latest_finish_seconds"`
 	PeakPercent float64          `json:"peak_percent"`
 	Fastest     float64          `json:"least_latency_factor"`
 	Slowest     float64          `json:"most_latency_factor"`
 }
-
-// A Saving is calls that could go, and what that alone would gain.
-type Saving struct {
-	Kind      SavingKind       `json:"kind"`
-	Operation string           `json:"operation"`
-	Instead   string           `json:"instead,omitempty"`
-	Size      int              `json:"size,omitempty"` // of a page or a batch; seconds between polls
-	Calls     int              `json:"calls_saved"`
-	Time      analysis.Seconds `json:"seconds_saved"`
-	Finish    analysis.Seconds `json:"finish_seconds"`
-}
-
-// A SavingKind is a way to make fewer calls.
-type SavingKind string
-
-// The ways to make fewer calls.
-const (
-	InBulk        SavingKind = "bulk"
-	LargerPages   SavingKind = "pages"
-	LargerBatches SavingKind = "batches"
-	SlowerPolls   SavingKind = "polls"
-	Cached        SavingKind = "cache"
-	Dropped       SavingKind = "drop"
-)
 
 // A PaceMap is how one flow fares at other paces, in attempts to a window.
 type PaceMap struct {

@@ -12,6 +12,7 @@ import (
 	"tensile/internal/words"
 	"tensile/plans"
 	"tensile/study"
+	"tensile/study/advice"
 	"tensile/study/target"
 	"tensile/study/tune/search"
 	"tensile/trace"
@@ -66,6 +67,9 @@ func Tune(ctx context.Context, name string, setup study.Setup, options Options) 
 		Deadline: analysis.Seconds(s.Expect.FinishWithin),
 	}
 	tuned, figures, err := t.fill(ctx, summary, knobs, cmp.Or(options.MaxWorkers, plans.MaxWorkers))
+	if err == nil {
+		err = t.advise(ctx, folder, summary, tuned, figures)
+	}
 	if err == nil && options.Verify {
 		summary.Verified, err = verify(ctx, tuned, setup.Progress)
 	}
@@ -106,6 +110,9 @@ func (t *tuner) fill(
 	if err != nil {
 		return nil, nil, err
 	}
+	if slices.Contains(knobs, Quota) && !t.baseline.Overloaded() {
+		t.trials = append(t.trials, farTrials(t.Seed)...)
+	}
 	point, check, err := t.best(ctx, sp)
 	if err != nil {
 		return nil, nil, err
@@ -121,6 +128,7 @@ func (t *tuner) fill(
 		// The plan asks for a deadline and says nothing against refusals, which may be the way to meet it.
 		strict := t.aim
 		t.aim.RefusedAtMost = nil
+		t.trials = slices.DeleteFunc(t.trials, func(in trial) bool { return in.isFar })
 		if relaxed, figures, err := t.fill(ctx, summary, knobs, mostWorkers); err != nil || figures.Finish <= deadline {
 			return relaxed, figures, err
 		}
@@ -132,8 +140,7 @@ func (t *tuner) fill(
 	if check.Held == check.Runs {
 		err = t.widen(ctx, point, &summary.Check)
 	}
-	return tuned, figures, cmp.Or(err, t.recheck(ctx), t.addSavings(ctx, summary, tuned, figures),
-		t.addMaps(ctx, summary, point, mostWorkers))
+	return tuned, figures, cmp.Or(err, t.recheck(ctx), t.addMaps(ctx, summary, point, mostWorkers))
 }
 
 // settle predicts a point in full.
@@ -146,43 +153,52 @@ func (t *tuner) settle(ctx context.Context, p search.Point) (*study.Scenario, *a
 	return s, figures, err
 }
 
+// isLarge reports whether the plan is too long to play for more than the answer itself.
+func (t *tuner) isLarge() bool {
+	const leastForExtras = 250 // plays
+	return t.budget < leastForExtras
+}
+
 // addAlternatives finds how well an even pace alone does, and the clients' own knobs alone.
 func (t *tuner) addAlternatives(ctx context.Context, summary *Summary, knobs []Knob, mostWorkers int) (err error) {
-	own := func(c *flowSpace) []Knob {
-		return slices.DeleteFunc(slices.Clone(knobs), func(k Knob) bool { return !c.offers(k) })
+	if t.isLarge() {
+		return nil
 	}
 	if slices.Contains(knobs, Pace) {
-		if summary.Even, err = t.within(
-			ctx,
-			t.trials,
-			mostWorkers,
-			func(*flowSpace) []Knob { return []Knob{Pace} },
-		); err != nil {
+		summary.Even, err = t.within(ctx, mostWorkers, func(*flowSpace) []Knob { return []Knob{Pace} })
+		if err != nil {
 			return err
 		}
+		knobs = append(slices.Clone(knobs), sleep)
 	}
-	summary.KnobsOnly, err = t.within(ctx, t.trials, mostWorkers, own)
-	if err != nil || summary.KnobsOnly == nil {
-		return err
-	}
-	summary.KnobsAtEdge, err = t.within(ctx, t.trials[:1], mostWorkers, func(c *flowSpace) []Knob {
-		return slices.DeleteFunc(own(c), func(k Knob) bool { return k != Workers })
+	summary.KnobsOnly, err = t.within(ctx, mostWorkers, func(c *flowSpace) []Knob {
+		return slices.DeleteFunc(slices.Clone(knobs), func(k Knob) bool { return !c.offers(k) })
 	})
 	return err
 }
 
-// within returns the best that some knobs can do in the given trials, or nil if none of them turns.
-func (t *tuner) within(
-	ctx context.Context,
-	trials []trial,
-	mostWorkers int,
-	knobsOf func(*flowSpace) []Knob,
-) (*Tuned, error) {
+// advise saves the winner and its alternatives. Fewer calls are tried on the plan as written or, if that
+// does not get its work done, on the tuned one.
+func (t *tuner) advise(ctx context.Context, folder *trace.Folder, summary *Summary, tuned *study.Scenario, best *analysis.Metrics) (err error) {
+	on, before := t.Scenario, t.baseline
+	if before.CompletedPercent < 100 {
+		on, before = tuned, best
+	}
+	if summary.Savings, err = advice.Savings(ctx, on, before); err != nil {
+		return err
+	}
+	summary.Advice, err = advice.Give(ctx, folder, t.baseline, summary.candidates(on))
+	return err
+}
+
+// within returns the best that some knobs can do, or nil if none of them turns.
+func (t *tuner) within(ctx context.Context, mostWorkers int, knobsOf func(*flowSpace) []Knob) (*Tuned, error) {
 	sp, err := t.space(mostWorkers, knobsOf)
 	if err != nil || len(sp.axes) == 0 {
 		return nil, err
 	}
-	point, score, err := (&search.Search{Play: t.score, Trials: len(trials)}).Best(ctx, sp.starts(), sp.axes)
+	narrow := search.Search{Play: t.score, Trials: len(t.trials), Budget: t.budget / 8}
+	point, score, err := narrow.Best(ctx, sp.starts, sp.axes)
 	if err != nil {
 		return nil, err
 	}
@@ -193,7 +209,7 @@ func (t *tuner) within(
 	}
 	tuned := newTuned(t.Program, s.Plan, figures)
 	tuned.Holds = score.Excess == 0
-	if mostWorkers == plans.MaxWorkers && len(trials) > 1 {
+	if mostWorkers == plans.MaxWorkers {
 		t.found = append(t.found, point)
 		t.named = append(t.named, tuned)
 	}

@@ -28,6 +28,7 @@ type tuner struct {
 	named    []*Tuned       // what is reported of each of those
 	reserve  float64        // percent of the quota that the search leaves unused
 	plays    atomic.Int64
+	budget   int // the plays that it can afford
 }
 
 // A trial is a seed and the conditions under which settings must hold.
@@ -37,6 +38,9 @@ type trial struct {
 	// timed says that the finish time counts too, less what the conditions must add to it.
 	timed bool
 	added analysis.Seconds
+	// isFar says that the conditions are far from the plan's. Only refusals count then, since a client
+	// may give up on a slow task whatever its pace.
+	isFar bool
 }
 
 // The range of latency over which settings must hold, as factors of what the plan assumes.
@@ -69,6 +73,9 @@ func newTuner(s *study.Scenario, setup *study.Setup, baseline *analysis.Metrics)
 		aim:      s.Expect,
 		trials:   []trial{{seed: s.Seed, timed: true}},
 	}
+	// A process costs about as much to set up as some attempts cost to play.
+	const attemptsInAll, perProcess = 16_000_000, 30
+	t.budget = attemptsInAll / (baseline.Calls.Sent + perProcess*len(s.Processes))
 	t.aim.FinishWithin = 0 // the search is for the earliest finish anyway
 	t.aim.RefusedAtMost = cmp.Or(t.aim.RefusedAtMost, &plans.Allowance{})
 	t.aim.FailedAtMost = cmp.Or(t.aim.FailedAtMost, &plans.Allowance{})
@@ -81,12 +88,25 @@ func newTuner(s *study.Scenario, setup *study.Setup, baseline *analysis.Metrics)
 		other.Service.Runs = factor
 		if slices.ContainsFunc(newFlowSpaces(s, 1), func(c *flowSpace) bool { return c.polls != fabric.NoTask }) {
 			if varied, err := study.NewScenario(&other, s.Seed); err == nil {
-				t.trials = append(t.trials,
-					trial{s.Seed, other.Service.Conditions, true, varied.LowerBound.Floor - s.LowerBound.Floor})
+				t.trials = append(t.trials, trial{
+					seed:       s.Seed,
+					Conditions: other.Service.Conditions,
+					timed:      true,
+					added:      varied.LowerBound.Floor - s.LowerBound.Floor,
+				})
 			}
 		}
 	}
 	return t
+}
+
+// farTrials are conditions under which only a pace that follows the limits is sure to hold. Any other
+// settings must hold there too, if they are to win against it.
+func farTrials(seed uint64) []trial {
+	return []trial{
+		{seed: seed, isFar: true, Conditions: model.Conditions{Latency: 0.25, Runs: 0.1, Rows: 1.5}},
+		{seed: seed, isFar: true, Conditions: model.Conditions{Latency: 2, Runs: 2, Rows: 0.5, Phase: 0.5}},
+	}
 }
 
 var errHopeless = errors.New("the settings are too far off to play out")
@@ -145,10 +165,15 @@ func (t *tuner) excess(f *analysis.Metrics) float64 {
 func (t *tuner) score(ctx context.Context, p search.Point, trial int) (search.Score, error) {
 	f, err := t.try(ctx, p, t.trials[trial], nil)
 	score := search.Score{Excess: t.excess(f)}
+	if f != nil && t.trials[trial].isFar {
+		// It counts for less than one refusal under the plan's own conditions.
+		allowed := cmp.Or(t.aim.RefusedAtMost, &plans.Allowance{Share: 1}).Of(f.Calls.Sent)
+		refused := float64(max(f.Calls.Refused-allowed, 0))
+		return search.Score{Excess: refused / (refused + 1)}, err
+	}
 	if f != nil && t.reserve > 0 {
-		score.Excess += max(f.Forecast().PeakPercent-(100-t.reserve)*float64(*cmp.Or(t.aim.QuotaAtMost,
-			new(model.Share(1)))),
-			0)
+		allowed := float64(*cmp.Or(t.aim.QuotaAtMost, new(model.Share(1))))
+		score.Excess += max(f.Forecast().PeakPercent-(100-t.reserve)*allowed, 0)
 	}
 	if f == nil || !t.trials[trial].timed {
 		return score, err
@@ -189,81 +214,6 @@ func differences(a, b plans.Settings) (n int) {
 	return n
 }
 
-// A space is where a search may go.
-type space struct {
-	lean, burst, even, creeping search.Point
-	axes                        []search.Axis
-}
-
-func (sp space) starts() []search.Point {
-	return []search.Point{sp.lean, sp.burst, sp.even, sp.creeping}
-}
-
-// space lays out the knobs that each flow allows.
-func (t *tuner) space(mostWorkers int, knobsOf func(*flowSpace) []Knob) (space, error) {
-	lean := search.Point(t.Settings())
-	for _, c := range newFlowSpaces(t.Scenario, mostWorkers) {
-		// A larger batch or page never costs the model anything, so they need no search.
-		lean[c.Index].FullBatches = slices.Contains(knobsOf(c), Batch)
-		lean[c.Index].FullPages = slices.Contains(knobsOf(c), PageSize)
-		lean[c.Index].AsDone = slices.Contains(knobsOf(c), Results)
-		if c.Flow.Workers > mostWorkers && slices.Contains(knobsOf(c), Workers) {
-			lean[c.Index].Workers = mostWorkers
-		}
-	}
-	s, err := study.NewScenario(t.With(lean), t.Seed)
-	if err != nil {
-		return space{}, err
-	}
-	flowSpaces := newFlowSpaces(s, mostWorkers)
-	sp := space{lean: lean, burst: slices.Clone(lean), even: slices.Clone(lean), creeping: slices.Clone(lean)}
-	for _, c := range flowSpaces {
-		c.open(sp.burst, knobsOf(c), Burst)
-		c.open(sp.even, knobsOf(c), Pace)
-		c.creep(sp.creeping, knobsOf(c))
-		for _, knob := range knobsOf(c) {
-			sp.axes = append(sp.axes, c.axes(knob, t.baseline)...)
-		}
-	}
-	sp.axes = append(sp.axes, sharing(flowSpaces)...)
-	return sp, nil
-}
-
-// best searches a space, and checks the winner in trials that the search has not seen. If it fails
-// any, the search goes on from there with more trials and with more of the quota kept in reserve.
-func (t *tuner) best(ctx context.Context, sp space) (best search.Point, bestCheck Check, err error) {
-	const checks, mostAdded = 20, 2
-	starts, tried := append(sp.starts(), t.found...), 0
-	defer func() { t.reserve, bestCheck.Tried = 0, tried }()
-	for round, reserve := range []float64{0, 0, 3, 10, 20, 35} {
-		t.reserve = reserve
-		s := search.Search{Play: t.score, Trials: len(t.trials)}
-		point, score, err := s.Best(ctx, starts, sp.axes)
-		tried += s.Tried()
-		if err != nil {
-			return nil, bestCheck, err
-		}
-		var fresh []trial
-		for i := range checks {
-			fresh = append(fresh, nthTrial(t.Seed, (round+1)*checks+i))
-		}
-		if fresh, err = t.fair(ctx, fresh); err != nil {
-			return nil, bestCheck, err
-		}
-		check, failed, err := t.check(ctx, point, fresh)
-		check.Doomed = checks - len(fresh)
-		if best == nil || len(failed) < bestCheck.Runs-bestCheck.Held {
-			best, bestCheck = point, check
-		}
-		if err != nil || len(failed) == 0 || score.Excess > 0 {
-			return best, bestCheck, err
-		}
-		t.trials = append(t.trials, failed[:min(len(failed), mostAdded)]...)
-		starts = append([]search.Point{point}, t.found...)
-	}
-	return best, bestCheck, nil
-}
-
 // check plays a point in each trial, and returns those in which it misses the aim.
 func (t *tuner) check(ctx context.Context, p search.Point, trials []trial) (check Check, failed []trial, err error) {
 	all, err := t.tryAll(ctx, len(trials), func(i int) (search.Point, trial) { return p, trials[i] })
@@ -283,8 +233,9 @@ func (t *tuner) check(ctx context.Context, p search.Point, trials []trial) (chec
 
 // recheck holds what narrower searches found to the trials that have been added since.
 func (t *tuner) recheck(ctx context.Context) error {
+	near := slices.DeleteFunc(slices.Clone(t.trials), func(in trial) bool { return in.isFar })
 	for i, point := range t.found {
-		_, failed, err := t.check(ctx, point, t.trials)
+		_, failed, err := t.check(ctx, point, near)
 		t.named[i].Holds = len(failed) == 0
 		if err != nil {
 			return err
@@ -296,7 +247,7 @@ func (t *tuner) recheck(ctx context.Context) error {
 // fair leaves out the trials in which calls fail even with no limit, unless they do so in the plan as
 // it stands: a task may draw a longer time than its client waits for, and no pacing prevents that.
 func (t *tuner) fair(ctx context.Context, trials []trial) ([]trial, error) {
-	if t.baseline.Polls == 0 {
+	if t.baseline.Polls == 0 || len(trials) == 0 {
 		return trials, nil
 	}
 	tried := append([]trial{t.trials[0]}, trials...)
@@ -329,4 +280,44 @@ func (t *tuner) widen(ctx context.Context, p search.Point, check *Check) error {
 		check.Slowest = factors[i]
 	}
 	return err
+}
+
+// best searches a space, and checks the winner in trials that the search has not seen. If it fails any
+// that other settings might pass, the search goes on from there with more trials and with more of the
+// quota kept in reserve.
+func (t *tuner) best(ctx context.Context, sp space) (best search.Point, bestCheck Check, err error) {
+	const leastChecks, mostChecks, mostAdded = 5, 20, 2
+	checks := min(max(t.budget/4, leastChecks), mostChecks)
+	starts := slices.Concat(sp.starts, t.found)
+	tried, leastFailed := 0, 0
+	defer func() { t.reserve, bestCheck.Tried = 0, tried }()
+	for round, reserve := range []float64{0, 0, 3, 10, 20, 35} {
+		t.reserve = reserve
+		s := search.Search{Play: t.score, Trials: len(t.trials), Budget: t.budget / 2}
+		point, score, err := s.Best(ctx, starts, sp.axes)
+		tried += s.Tried()
+		if err != nil {
+			return nil, bestCheck, err
+		}
+		var fresh []trial
+		for i := range checks {
+			fresh = append(fresh, nthTrial(t.Seed, (round+1)*mostChecks+i))
+		}
+		check, missed, err := t.check(ctx, point, fresh)
+		if err != nil {
+			return nil, bestCheck, err
+		}
+		failed, err := t.fair(ctx, missed)
+		check.Doomed = len(missed) - len(failed)
+		if best == nil || len(failed) < leastFailed {
+			best, bestCheck = point, check
+			leastFailed = len(failed)
+		}
+		if err != nil || len(failed) == 0 || score.Excess >= 1 {
+			return best, bestCheck, err
+		}
+		t.trials = append(t.trials, failed[:min(len(failed), mostAdded)]...)
+		starts = append([]search.Point{point}, t.found...)
+	}
+	return best, bestCheck, nil
 }

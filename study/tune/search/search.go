@@ -39,8 +39,11 @@ type Search struct {
 	// Play scores a point in the n-th trial. Trial 0 is the plan as it stands.
 	Play   func(ctx context.Context, p Point, trial int) (Score, error)
 	Trials int
+	// Budget is about how many plays it may make. The starts are played whatever it is; 0 is no bound.
+	Budget int
 
 	tried  map[string]*entry
+	plays  int
 	enough float64 // any cost up to this is a tie
 }
 
@@ -53,22 +56,33 @@ type entry struct {
 // tie is the share of the best cost within which the gentlest point wins.
 const tie = 0.0015
 
-// Best returns the best point that the axes reach from any of the starts.
+// Best returns the best point that the axes reach from any of the starts. It sets out from the best
+// start first, and keeps a third of its budget for the gentlest of the points that tie.
 func (s *Search) Best(ctx context.Context, starts []Point, axes []Axis) (Point, Score, error) {
 	s.enough = 0
+	whole := s.Budget
+	s.Budget -= whole / 3
+	leader, err := s.choose(ctx, starts)
+	if err != nil {
+		return nil, Score{}, err
+	}
 	points := slices.Clone(starts)
-	for i := range len(starts) + 1 {
+	for i, start := range append([]Point{leader.point}, starts...) {
 		order := slices.Clone(axes)
-		if i == len(starts) {
+		if i == 0 {
 			slices.Reverse(order) // whichever axis turns first takes up all of the slack
 		}
-		end, err := s.descend(ctx, starts[i%len(starts):][:1], order, 1)
+		end, err := s.descend(ctx, []Point{start}, order, 1)
 		if err != nil {
 			return nil, Score{}, err
 		}
 		points = append(points, end.point)
+		if s.isSpent() {
+			break
+		}
 	}
 	best, err := s.descend(ctx, points, axes, 3)
+	s.Budget = whole
 	if err == nil {
 		s.enough = best.Cost * (1 + tie)
 		best, err = s.descend(ctx, append(points, best.point), axes, 2)
@@ -84,7 +98,7 @@ func (s *Search) descend(ctx context.Context, from []Point, axes []Axis, rounds 
 	best, err := s.choose(ctx, from)
 	for before := (*entry)(nil); rounds > 0 && best != before; rounds-- {
 		before = best
-		for i := 0; i < len(axes) && err == nil; i++ {
+		for i := 0; i < len(axes) && err == nil && !s.isSpent(); i++ {
 			best, err = s.turn(ctx, best.point, axes[i])
 		}
 	}
@@ -110,7 +124,7 @@ func (s *Search) turn(ctx context.Context, from Point, axis Axis) (*entry, error
 		if err != nil {
 			return nil, err
 		}
-		if len(positions) == known {
+		if len(positions) == known || s.isSpent() {
 			return s.choose(ctx, []Point{from, best.point})
 		}
 		known = len(positions)
@@ -130,9 +144,8 @@ func (s *Search) turn(ctx context.Context, from Point, axis Axis) (*entry, error
 func spread(low, high, n int) []int {
 	positions := make([]int, n)
 	for i := range positions {
-		positions[i] = int(
-			math.Round(float64(low+1)*math.Pow(float64(high+1)/float64(low+1), float64(i)/float64(n-1))),
-		) - 1
+		ratio := math.Pow(float64(high+1)/float64(low+1), float64(i)/float64(n-1))
+		positions[i] = int(math.Round(float64(low+1)*ratio)) - 1
 	}
 	return positions
 }
@@ -153,6 +166,7 @@ func (s *Search) choose(ctx context.Context, points []Point) (*entry, error) {
 	}
 	scores, err := parallel.Map(ctx, len(fresh),
 		func(ctx context.Context, i int) (Score, error) { return s.Play(ctx, fresh[i].point, 0) })
+	s.plays += len(fresh)
 	for i, score := range scores {
 		fresh[i].Score = score
 	}
@@ -174,6 +188,7 @@ func (s *Search) tryFurther(ctx context.Context, e *entry) error {
 		e.Excess = max(e.Excess, score.Excess)
 		e.Cost = max(e.Cost, score.Cost)
 		e.trials++
+		s.plays++
 	}
 	return err
 }
@@ -182,6 +197,8 @@ func (s *Search) compare(a, b *entry) int {
 	return cmp.Or(cmp.Compare(a.Excess, b.Excess), cmp.Compare(max(a.Cost, s.enough), max(b.Cost, s.enough)),
 		slices.Compare(a.Harshness[:], b.Harshness[:]))
 }
+
+func (s *Search) isSpent() bool { return s.Budget > 0 && s.plays >= s.Budget }
 
 // Tried is the number of points that have been scored.
 func (s *Search) Tried() int { return len(s.tried) }

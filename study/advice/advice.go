@@ -1,0 +1,131 @@
+// Package advice offers changes to a plan. Each piece is a plan of its own: it is saved in the run
+// folder, and its figures come from replaying that file.
+package advice
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"tensile/analysis"
+	"tensile/internal/parallel"
+	"tensile/internal/words"
+	"tensile/plans"
+	"tensile/study"
+	"tensile/study/finding"
+	"tensile/trace"
+)
+
+// A Piece is one way to run the job. Pieces are alternatives, so none contradicts another.
+type Piece struct {
+	Text   string           `json:"text"`
+	Plan   string           `json:"plan"` // a file in the run folder
+	Finish analysis.Seconds `json:"finish_seconds"`
+	Calls  analysis.Calls   `json:"calls"`
+}
+
+// A Candidate is a change that may be worth advising.
+type Candidate struct {
+	Change string // what to do, as a sentence with no full stop
+	Plan   *plans.Plan
+	// IsChosen keeps it ahead of the others, and whatever it costs: it is what meets the user's aim.
+	IsChosen bool
+}
+
+// A replay is a candidate as it is saved, and what that comes to.
+type replay struct {
+	Candidate
+	text    []byte
+	metrics *analysis.Metrics // nil if the file is no valid plan
+}
+
+func play(ctx context.Context, c Candidate, seed uint64) (replay, error) {
+	r := replay{Candidate: c, text: study.Saved(c.Plan)}
+	loaded, err := (&study.Setup{Seed: seed}).Parse(plans.Source{File: "advice.yaml", Text: r.text})
+	if err == nil {
+		r.metrics, err = loaded.Predict(ctx, nil)
+	}
+	if err != nil {
+		r.metrics = nil
+	}
+	return r, ctx.Err()
+}
+
+// Give replays candidates, and saves the best three of those that beat the plan as it is written.
+func Give(ctx context.Context, folder *trace.Folder, written *analysis.Metrics, all []Candidate) ([]Piece, error) {
+	const most = 3
+	replays, err := parallel.Map(ctx, len(all), func(ctx context.Context, i int) (replay, error) {
+		return play(ctx, all[i], folder.Seed)
+	})
+	if err != nil {
+		return nil, err
+	}
+	replays = slices.DeleteFunc(replays, func(r replay) bool {
+		return r.metrics == nil || !r.IsChosen && !beats(r.metrics, written)
+	})
+	slices.SortStableFunc(replays, compare)
+	replays = slices.CompactFunc(replays, func(a, b replay) bool { return bytes.Equal(a.text, b.text) })
+
+	pieces := []Piece{}
+	for i, r := range replays[:min(len(replays), most)] {
+		file := fmt.Sprintf("advice-%d.yaml", i+1)
+		if err := folder.Write(file, r.text); err != nil {
+			return nil, err
+		}
+		text := fmt.Sprintf("%s. That takes %s (predicted from %s).", r.Change, Outcome(r.metrics.Forecast()), file)
+		pieces = append(pieces, Piece{Text: text, Plan: file, Finish: r.metrics.Finish, Calls: r.metrics.Calls})
+	}
+	return pieces, nil
+}
+
+// beats reports whether a run gets more done than another, or as much with a gain and no real loss. An
+// end to refusals is worth a hundredth of the time, which is the margin that a pace needs.
+func beats(m, other *analysis.Metrics) bool {
+	const margin = 1.01
+	switch {
+	case m.CompletedPercent != other.CompletedPercent:
+		return m.CompletedPercent > other.CompletedPercent
+	case m.Calls.Failed > other.Calls.Failed || m.Calls.Refused > other.Calls.Refused:
+		return false
+	case m.Calls.Refused == 0 && other.Calls.Refused > 0:
+		return float64(m.Finish) <= margin*float64(other.Finish)
+	}
+	return m.Finish < other.Finish || m.Finish == other.Finish && m.Calls.Sent < other.Calls.Sent
+}
+
+func compare(a, b replay) int {
+	switch {
+	case a.IsChosen && !b.IsChosen:
+		return -1
+	case b.IsChosen && !a.IsChosen:
+		return 1
+	}
+	return cmp.Or(
+		cmp.Compare(b.metrics.CompletedPercent, a.metrics.CompletedPercent),
+		cmp.Compare(min(a.metrics.Calls.Refused, 1), min(b.metrics.Calls.Refused, 1)),
+		cmp.Compare(a.metrics.Finish, b.metrics.Finish),
+	)
+}
+
+// Findings returns pieces as the advice that is printed.
+func Findings(pieces []Piece) (all finding.List) {
+	for i, piece := range pieces {
+		text := piece.Text
+		if i > 0 {
+			text = "Or: " + text
+		}
+		all.Say(finding.Advice, "advice", "%s", text)
+	}
+	return all
+}
+
+// Outcome sums up a run, as in "6m 39s with 12 refusals".
+func Outcome(f analysis.Forecast) string {
+	text := fmt.Sprintf("%s with %s", f.Finish, finding.OrNone(f.Calls.Refused, "refusal"))
+	if f.Calls.Failed > 0 {
+		text += " and " + words.Count(f.Calls.Failed, "failed call")
+	}
+	return text
+}

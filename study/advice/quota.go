@@ -1,0 +1,99 @@
+package advice
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"tensile/analysis"
+	"tensile/fabric"
+	"tensile/model"
+	"tensile/plans"
+	"tensile/plans/document"
+	"tensile/study"
+	"tensile/trace"
+)
+
+// ForRun advises on a plan that a quota refuses: the pace by quota, and fewer calls. It needs no search.
+func ForRun(ctx context.Context, folder *trace.Folder, s *study.Scenario, predicted *analysis.Metrics) ([]Piece, error) {
+	if !IsWorthReplaying(predicted) {
+		return []Piece{}, nil
+	}
+	savings, err := Savings(ctx, s, predicted)
+	if err != nil {
+		return nil, err
+	}
+	candidates := FewerCalls(s, savings)
+	if paced := byQuota(s.Plan); paced != nil {
+		candidates = append(candidates, Candidate{Change: "Set " + QuotaWords(paced), Plan: paced})
+	}
+	return Give(ctx, folder, predicted, candidates)
+}
+
+// IsRefusedByQuota reports whether a run has refusals that a pace can prevent.
+func IsRefusedByQuota(m *analysis.Metrics) bool {
+	return m.Calls.Refused > 0 && !m.Overloaded() && m.RefusedByCode[fabric.Spark.Code()] == 0
+}
+
+// IsWorthReplaying reports whether a run needs advice, and is short enough to get it at once.
+func IsWorthReplaying(m *analysis.Metrics) bool {
+	const mostAttempts = 200_000
+	return IsRefusedByQuota(m) && m.Calls.Sent <= mostAttempts
+}
+
+// QuotaPace returns the pace by quota that suits a plan: within the share that it expects, and shared
+// if it has more processes than a limit has calls.
+func QuotaPace(plan *plans.Plan) plans.Pace {
+	pace := plans.Pace{Quota: cmp.Or(*cmp.Or(plan.Expect.QuotaAtMost, new(model.Share)), 1)}
+	if program, err := paced(plan, pace).Compile(); err == nil {
+		pace.Shared = program.Shares().Crowded() != nil
+	}
+	return pace
+}
+
+func paced(plan *plans.Plan, pace plans.Pace) *plans.Plan {
+	plan = plan.Clone()
+	for i := range plan.Flows {
+		if flow := &plan.Flows[i]; !flow.Background {
+			flow.Pace = &pace
+		}
+	}
+	return plan
+}
+
+// byQuota returns a plan with all flows paced by quota, or nil if they are so already.
+func byQuota(plan *plans.Plan) *plans.Plan {
+	pace := QuotaPace(plan)
+	differs := func(f plans.Flow) bool { return !f.Background && (f.Pace == nil || *f.Pace != pace) }
+	if !slices.ContainsFunc(plan.Flows, differs) {
+		return nil
+	}
+	return paced(plan, pace)
+}
+
+// QuotaWords names the pace by quota of a plan that has one, and how to give it to a client.
+func QuotaWords(plan *plans.Plan) string {
+	i := slices.IndexFunc(plan.Flows, func(f plans.Flow) bool { return f.Pace.ByQuota() })
+	pace := plan.Flows[i].Pace
+	var shares plans.Shares
+	if program, err := plan.Compile(); err == nil {
+		shares = program.Shares()
+	}
+	return fmt.Sprintf("pace: %s, which %s gives to a client as it is", document.Encode(pace).Inline(), Proxy(pace, shares))
+}
+
+// Proxy returns the command that gives a pace by quota to a client.
+func Proxy(pace *plans.Pace, shares plans.Shares) string {
+	command := "tensile proxy"
+	if pace.Quota < 1 {
+		command += " --quota " + pace.Quota.String()
+	}
+	if pace.Shared {
+		return "one `" + command + "` in front of all processes"
+	}
+	if n := shares.Most(); n > 1 {
+		command += fmt.Sprint(" --share ", n)
+	}
+	return "`" + command + " -- COMMAND`"
+}
