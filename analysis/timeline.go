@@ -96,10 +96,9 @@ func (t *Traffic) cover(at time.Duration) {
 // bin returns the bin of a lane that holds the given time. It is valid until the next call.
 func (t *Traffic) bin(lane int, at time.Duration) *Bin {
 	bins := t.Lanes[lane].Bins
-	if start := time.Duration(
-		len(bins)-1,
-	) * t.Width.Duration(); len(bins) > 0 && at >= start &&
-		at-start < t.Width.Duration() {
+	width := t.Width.Duration()
+	start := time.Duration(len(bins)-1) * width
+	if len(bins) > 0 && at >= start && at-start < width {
 		return &bins[len(bins)-1]
 	}
 	t.cover(at)

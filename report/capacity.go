@@ -57,14 +57,11 @@ func (p *Page) addCapacity(name string, t analysis.CapacityTrack, axis chart.Axi
 		peak.Stage = max(peak.Stage, r.Stage)
 	}
 	use := chart.Panel{Title: "Smoothed use", Y: chart.Axis{Label: "CU-s in a timepoint"}}
+	budget := outline(t.Track, func(r *capacity.Reading) float64 { return float64(r.Budget) })
 	use.Add(
 		chart.Bars("background", chart.Sky, background),
 		chart.Bars("interactive", chart.Blue, interactive),
-		chart.Line(
-			"SKU",
-			chart.Ink,
-			outline(t.Track, func(r *capacity.Reading) float64 { return float64(r.Budget) }),
-		).Dashed(),
+		chart.Line("SKU", chart.Ink, budget).Dashed(),
 	)
 	// The 10-minute percentage can be a hundred times the others, and what matters is where each passes 100.
 	const highest = 300
@@ -112,9 +109,7 @@ func throttlingRow(name string, t *analysis.Throttling, more ...string) []string
 		words.Percent(t.Peak10m),
 		words.Percent(t.Peak60m),
 		words.Percent(t.Peak24h),
-		words.Minutes(
-			t.MinutesDelayed,
-		),
+		words.Minutes(t.MinutesDelayed),
 		words.Minutes(t.MinutesInteractiveRejected),
 		words.Minutes(t.MinutesAllRejected),
 		recovery,

@@ -76,11 +76,8 @@ func recordingIn(name string, service *model.Service) (string, error) {
 		return "", input.Errorf("%s comes from %s, which sends no traffic; name a folder of run, probe or serve",
 			name, folder.Command)
 	}
-	if saved, err := plans.Overlay(
-		model.Service{},
-		folder.Path(trace.PlanFile),
-	); err == nil &&
-		service.Operations == nil {
+	saved, err := plans.Overlay(model.Service{}, folder.Path(trace.PlanFile))
+	if err == nil && service.Operations == nil {
 		service.Operations = saved.Operations
 	}
 	return folder.Path(trace.ResultsFile), nil

@@ -140,6 +140,10 @@ func (e *Engine) dispatch(p *process, now time.Duration) {
 	switch {
 	case p.hasMore(&p.root, now) && !p.isStopped():
 		e.awaitArrival(p, now)
+	case p.root.running == 0 && p.root.deferred != nil:
+		// It stopped between two arrivals, so no iteration's end has joined the root.
+		e.join(p, &p.root, now)
+		e.dispatch(p, now)
 	case p.root.running == 0 && !p.ended:
 		// Every other fan-out descends from an iteration of the root, so none is running either.
 		p.ended = true

@@ -142,3 +142,8 @@ func TestResultsAtEndAreFetchedEvenIfTheFlowHasStopped(t *testing.T) {
 	r.wantRoles("first poll first result")
 	r.wantFinish("5s", trace.OnFailure)
 }
+
+func TestResultsAtEndAreAccountedForIfAFlowTimesOutBetweenArrivals(t *testing.T) {
+	keys := client("poll: 1s") + ", every: 1m, for: 5m, timeout: 30s, steps: [{call: create-notebook, results: at-end}]"
+	run(t, flow(keys), inTurn(started, withResult)).wantAbandoned(1)
+}

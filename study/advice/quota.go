@@ -80,7 +80,7 @@ func QuotaWords(plan *plans.Plan) string {
 	if program, err := plan.Compile(); err == nil {
 		shares = program.Shares()
 	}
-	return fmt.Sprintf("pace: %s, which %s gives to a client as it is", document.Encode(pace).Inline(), Proxy(pace, shares))
+	return fmt.Sprintf("pace: %s, which %s gives to an unchanged client", document.Encode(pace).Inline(), Proxy(pace, shares))
 }
 
 // Proxy returns the command that gives a pace by quota to a client.

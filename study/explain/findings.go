@@ -53,8 +53,8 @@ func (x *teller) sayLimits() {
 	x.SayInferred(x.Limits, finding.Answer)
 	if b := x.Backtest; b.Caught > 0 {
 		x.Say(finding.Answer, "backtest",
-			"Given the calls as they were sent, that foresees %s, misses %s and imagines %s.", words.Count(b.Caught,
-				"refusal"), words.Number(b.Missed), words.Number(b.FalseAlarms))
+			"Given the calls as they were sent, that foresees %s, misses %s and imagines %s.",
+			words.Count(b.Caught, "refusal"), words.Number(b.Missed), words.Number(b.FalseAlarms))
 	}
 	x.SayCapacities(x.Metrics)
 }

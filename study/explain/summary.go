@@ -103,17 +103,14 @@ func newSummary(header study.Header, r *recording.Recording, service model.Servi
 			x.Suspected++
 		}
 		if c.Refused() && len(x.Refusals) < mostRefusals {
-			x.Refusals = append(
-				x.Refusals,
-				Refusal{
-					recording.TimeOf(c.Sent),
-					r.Op(c).Name,
-					r.Who(c).Name,
-					r.Codes[c.Code],
-					limits.Blame(i),
-					analysis.Seconds(c.Wait()),
-				},
-			)
+			x.Refusals = append(x.Refusals, Refusal{
+				At:        recording.TimeOf(c.Sent),
+				Operation: r.Op(c).Name,
+				Identity:  r.Who(c).Name,
+				Code:      r.Codes[c.Code],
+				Limit:     limits.Blame(i),
+				Wait:      analysis.Seconds(c.Wait()),
+			})
 		}
 	}
 	// The charts show the limit that was found first, and for the rest those in force at the end.

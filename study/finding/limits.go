@@ -86,15 +86,9 @@ func (h *Teller) sayEstimateOf(e *analysis.Inferred, level Level, span string) {
 			infer.Sliding:     "a sliding window",
 			infer.TokenBucket: "a token bucket",
 		}[e.Shape]
-		h.Say(
-			Warning,
-			"shape",
+		h.Say(Warning, "shape",
 			"For %s, %s fit better than a window that opens with its first call, which gets %s wrong.",
-			e.Name,
-			shape,
-			words.Count(e.Shapes[infer.FirstCall].Errors(),
-				"call"),
-		)
+			e.Name, shape, words.Count(e.Shapes[infer.FirstCall].Errors(), "call"))
 	}
 }
 

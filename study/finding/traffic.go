@@ -48,18 +48,9 @@ func (h *Teller) SayTrouble(f *analysis.Metrics) {
 		for i, cause := range causes {
 			causes[i] = fmt.Sprintf("%s (%s)", cause, words.Number(f.ErrorsByCause[cause]))
 		}
-		h.Say(
-			Warning,
-			"errors",
-			"%s %s in an error other than throttling: %s.",
-			words.Count(
-				f.Calls.Sent-f.Calls.Accepted-f.Calls.Refused,
-				"attempt",
-			),
-			h.Tense("end", "ended"),
-			words.List(causes,
-				"and"),
-		)
+		errors := f.Calls.Sent - f.Calls.Accepted - f.Calls.Refused
+		h.Say(Warning, "errors", "%s %s in an error other than throttling: %s.",
+			words.Count(errors, "attempt"), h.Tense("end", "ended"), words.List(causes, "and"))
 	}
 	if f.Deduplicated > 0 {
 		h.Say(Warning, "deduplicated",
@@ -77,17 +68,9 @@ func (h *Teller) SayTrouble(f *analysis.Metrics) {
 				"so the service saw gentler bursts than planned.", f.Lag.P99)
 	}
 	if f.Polls+f.Retries > 0 {
-		h.Say(
-			Note,
-			"overhead",
-			"Of all attempts, %s %s polls and %s retries.",
-			words.Percent(
-				analysis.Percent(f.Polls, f.Calls.Sent),
-			),
-			h.Tense("are", "were"),
-			words.Percent(analysis.Percent(f.Retries,
-				f.Calls.Sent)),
-		)
+		share := func(n int) string { return words.Percent(analysis.Percent(n, f.Calls.Sent)) }
+		h.Say(Note, "overhead", "Of all attempts, %s %s polls and %s retries.",
+			share(f.Polls), h.Tense("are", "were"), share(f.Retries))
 	}
 }
 

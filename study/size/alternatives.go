@@ -65,16 +65,10 @@ func (s *sizer) split(heaviest []Consumer) (best *Alternative) {
 		if one == nil || other == nil {
 			return
 		}
-		if cost := pricing.MonthlyCost(
-			*one,
-			s.Price,
-		) + pricing.MonthlyCost(
-			*other,
-			s.Price,
-		); best == nil ||
-			cost < best.Cost {
-			best = &Alternative{"split", fmt.Sprintf("Two capacities, %s for %s and %s for the rest",
-				one, part, other), true, cost}
+		cost := pricing.MonthlyCost(*one, s.Price) + pricing.MonthlyCost(*other, s.Price)
+		if best == nil || cost < best.Cost {
+			what := fmt.Sprintf("Two capacities, %s for %s and %s for the rest", one, part, other)
+			best = &Alternative{Kind: "split", What: what, Fits: true, Cost: cost}
 		}
 	}
 	try("the interactive work", func(b *capacity.Booking) bool { return !b.Background })

@@ -228,9 +228,8 @@ func (d *Workload) busiest() int {
 	if !d.isSmoothed() {
 		return busiest(d.bookings)
 	}
-	return int(
-		slices.MaxFunc(d.exports.Series, func(a, b usage.Point) int { return cmp.Compare(a.Used, b.Used) }).At,
-	) - d.first
+	most := slices.MaxFunc(d.exports.Series, func(a, b usage.Point) int { return cmp.Compare(a.Used, b.Used) })
+	return int(most.At) - d.first
 }
 
 func lastOf(bookings []capacity.Booking) (last int) {

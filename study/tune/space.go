@@ -52,6 +52,7 @@ func (t *tuner) space(mostWorkers int, allowed func(*flowSpace) []Knob) (space, 
 	}
 	sp.starts = append(sp.starts,
 		lean,
+		from(func(c *flowSpace, p search.Point) { c.open(p, knobsOf(c), Quota) }), // with workers, and no new pace
 		from(func(c *flowSpace, p search.Point) { c.open(p, knobsOf(c), Burst) }),
 		from(func(c *flowSpace, p search.Point) { c.open(p, knobsOf(c), Pace) }),
 		from(func(c *flowSpace, p search.Point) { c.creep(p, knobsOf(c)) }))

@@ -125,6 +125,8 @@ type Check struct {
 	PeakPercent float64          `json:"peak_percent"`
 	Fastest     float64          `json:"least_latency_factor"`
 	Slowest     float64          `json:"most_latency_factor"`
+
+	wasRefused bool // in any of the runs
 }
 
 // A PaceMap is how one flow fares at other paces, in attempts to a window.

@@ -74,7 +74,7 @@ func newTuner(s *study.Scenario, setup *study.Setup, baseline *analysis.Metrics)
 		trials:   []trial{{seed: s.Seed, timed: true}},
 	}
 	// A process costs about as much to set up as some attempts cost to play.
-	const attemptsInAll, perProcess = 16_000_000, 30
+	const attemptsInAll, perProcess = 12_000_000, 100
 	t.budget = attemptsInAll / (baseline.Calls.Sent + perProcess*len(s.Processes))
 	t.aim.FinishWithin = 0 // the search is for the earliest finish anyway
 	t.aim.RefusedAtMost = cmp.Or(t.aim.RefusedAtMost, &plans.Allowance{})
@@ -223,6 +223,7 @@ func (t *tuner) check(ctx context.Context, p search.Point, trials []trial) (chec
 			failed = append(failed, trials[i])
 		}
 		if f != nil {
+			check.wasRefused = check.wasRefused || f.Calls.Refused > 0
 			check.Latest = max(check.Latest, f.Finish)
 			check.PeakPercent = max(check.PeakPercent, f.Forecast().PeakPercent)
 		}
@@ -299,6 +300,9 @@ func (t *tuner) best(ctx context.Context, sp space) (best search.Point, bestChec
 		if err != nil {
 			return nil, bestCheck, err
 		}
+		if best != nil && !bestCheck.wasRefused && t.isSlowerThanWritten(ctx, point) {
+			break // the last winner is never refused, and more safety would be worse than doing nothing
+		}
 		var fresh []trial
 		for i := range checks {
 			fresh = append(fresh, nthTrial(t.Seed, (round+1)*mostChecks+i))
@@ -320,4 +324,9 @@ func (t *tuner) best(ctx context.Context, sp space) (best search.Point, bestChec
 		starts = append([]search.Point{point}, t.found...)
 	}
 	return best, bestCheck, nil
+}
+
+func (t *tuner) isSlowerThanWritten(ctx context.Context, p search.Point) bool {
+	f, _ := t.try(ctx, p, t.trials[0], nil) // an interrupt ends the search in any case
+	return t.baseline.CompletedPercent == 100 && (f == nil || f.Finish > t.baseline.Finish)
 }

@@ -111,7 +111,7 @@ var fabricHost = func() *regexp.Regexp {
 	for i, host := range hosts {
 		hosts[i] = regexp.QuoteMeta(host)
 	}
-	return regexp.MustCompile(`(?i)^$|(` + strings.Join(hosts, "|") + `)(:\d+)?$`)
+	return regexp.MustCompile(`(?i)^$|(^|[.@])(` + strings.Join(hosts, "|") + `)(:\d+)?$`)
 }()
 
 // isElsewhere reports whether enough of a URL is there to show that it is not one of Fabric's API.

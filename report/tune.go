@@ -53,7 +53,7 @@ func (p *Page) addPaceMap(m *tune.PaceMap, best analysis.Forecast, deadline anal
 	panels := outcomePanels(m.Even, deadline)
 	last := float64(len(m.Paces))
 	tuned := []chart.Point{{X: last + 0.5, Y: seconds(best.Finish)}}
-	panels[0].Add(chart.Dots("recommended", chart.Orange, tuned))
+	panels[0].Add(chart.Dots("recommended", chart.Ink, tuned))
 	refused := chart.Box{Left: last + 0.2, Right: last + 0.8, Top: float64(best.Calls.Refused)}
 	panels[1].Add(chart.Bars("", chart.Vermillion, []chart.Box{refused}))
 	p.chart(chart.Chart{
@@ -81,7 +81,7 @@ func (p *Page) addPaceMap(m *tune.PaceMap, best analysis.Forecast, deadline anal
 	panel.Add(chart.Bars("gets through", chart.Sky, cells[false]),
 		chart.Bars("throttled", chart.Vermillion, cells[true]))
 	whole := chart.Box{Left: last + gap, Right: last + 1 - gap, Bottom: gap, Top: float64(len(m.Bursts)) - gap}
-	panel.Add(chart.Bars("recommended: "+finding.OrNone(best.Calls.Refused, "refusal"), chart.Orange, []chart.Box{whole}))
+	panel.Add(chart.Bars("recommended: "+finding.OrNone(best.Calls.Refused, "refusal"), chart.Green, []chart.Box{whole}))
 	p.chart(chart.Chart{
 		Name:   "bursts",
 		Title:  "Where bursts are throttled (predicted)",
