@@ -97,7 +97,8 @@ func (m *Model) Answer(now time.Duration, account *quota.Account, c *Call, a *An
 	if c.Op.Task != fabric.NoTask && !faulty {
 		runs = assumed.Runs(c.Key)
 	}
-	refuser := account.GateAt(c.Op, c.Resources).Admit(now, now+max(a.Latency, runs))
+	gate := account.GateAt(c.Op, c.Resources)
+	refuser, stopped := gate.Refuser(now)
 	switch {
 	case refuser != nil:
 		m.turnAway(assumed, a)
@@ -122,6 +123,13 @@ func (m *Model) Answer(now time.Duration, account *quota.Account, c *Call, a *An
 			m.succeed(now, c, assumed, runs, a)
 		}
 	}
+	// A call keeps its place in a concurrency limit until it is answered, and until the end of any
+	// task that it did start.
+	busy := a.Latency
+	if a.OK() {
+		busy = max(busy, runs)
+	}
+	gate.Spend(stopped, now, now+busy)
 }
 
 // assume returns what is assumed of a call, from a small cache if it can.

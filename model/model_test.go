@@ -164,3 +164,23 @@ func TestDistributionHasItsMedianAndP95(t *testing.T) {
 		t.Errorf("the median is %v and the 95th percentile %v", median, p95)
 	}
 }
+
+func TestAJobThatTheCapacityRefusesHoldsNoPlace(t *testing.T) {
+	const job = "run-on-demand-item-job"
+	b := newBench(t, `{
+		limits: {run-on-demand-item-job: 2 at once},
+		operations: {run-on-demand-item-job: {takes: 1h}},
+		faults: {overload: {start: 0s, for: 10s}}}`)
+	b.passes(0, job, 2, 0)
+	b.passes(10*second, job, 3, 2)
+}
+
+func TestAJobThatWaitsForSparkCoresHoldsItsPlaceUntilItEnds(t *testing.T) {
+	const job = "run-on-demand-item-job"
+	b := newBench(t, `{
+		capacity: F2,
+		limits: {run-on-demand-item-job: 2 at once},
+		operations: {run-on-demand-item-job: {takes: 10m, vcores: 16, cu_seconds: 1, queue: true}}}`)
+	b.passes(0, job, 2, 2)
+	b.passes(15*time.Minute, job, 2, 1)
+}

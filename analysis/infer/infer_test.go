@@ -58,7 +58,10 @@ func (s *service) send(at time.Duration, who, operation string, n int) time.Dura
 	op := fabric.Builtin().Named(operation)
 	for range n {
 		a := s.attempt(at, who, op)
-		if refuser := s.accounts.Of(a.Sender.Who).Gate(op).Admit(at, at); refuser != nil {
+		gate := s.accounts.Of(a.Sender.Who).Gate(op)
+		refuser, stopped := gate.Refuser(at)
+		gate.Spend(stopped, at, at)
+		if refuser != nil {
 			_, ends := refuser.Window()
 			wait := max((ends - at).Truncate(time.Second), time.Second)
 			a.Status = http.StatusTooManyRequests

@@ -43,25 +43,18 @@ func (g *Gate) At(level Level) Stack {
 
 // Refuser returns the meter that would refuse a call and its level, or else nil and Passed. It
 // spends nothing.
-func (g *Gate) Refuser(now time.Duration) (*Meter, Level) { return g.walk(now, now, false) }
-
-// Admit decides on a call that would be under way until the given time, and spends each level that it
-// passes. It returns the meter that refuses it, or nil.
-func (g *Gate) Admit(now, until time.Duration) *Meter {
-	refuser, _ := g.walk(now, until, true)
-	return refuser
-}
-
-// walk takes a call through the levels until one refuses it.
-func (g *Gate) walk(now, until time.Duration, spends bool) (*Meter, Level) {
+func (g *Gate) Refuser(now time.Duration) (*Meter, Level) {
 	for level := range Passed {
-		stack := g.At(level)
-		if refuser := stack.Refuser(now); refuser != nil {
+		if refuser := g.At(level).Refuser(now); refuser != nil {
 			return refuser, level
-		}
-		if spends {
-			stack.Spend(now, until)
 		}
 	}
 	return nil, Passed
+}
+
+// Spend counts a call that stopped at the given level, and is under way until the given time.
+func (g *Gate) Spend(stopped Level, now, until time.Duration) {
+	for level := AtBucket; level.Counts(stopped); level++ {
+		g.At(level).Spend(now, until)
+	}
 }

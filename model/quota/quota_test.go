@@ -26,7 +26,7 @@ func wantPass(t *testing.T, gate *quota.Gate, at time.Duration, n, want int) {
 	t.Helper()
 	got := 0
 	for range n {
-		if gate.Admit(at, at+10*second) == nil {
+		if admit(gate, at, at+10*second) == nil {
 			got++
 		}
 	}
@@ -100,7 +100,7 @@ func TestAdmitSpendsJustTheLevelsThatCountTheCall(t *testing.T) {
 		if _, level := gate.Refuser(0); level != stopped {
 			t.Errorf("with room for %v, a call would stop at level %d, want %d", room, level, stopped)
 		}
-		gate.Admit(0, 0)
+		admit(gate, 0, 0)
 		for level := range quota.Passed {
 			meter := gate.At(level)[0]
 			used, _ := meter.Window()
@@ -121,7 +121,7 @@ func TestStackedLimitsAreSpentOnlyWhenAllAllow(t *testing.T) {
 func TestRefuserIsTheFullLimitThatReopensLast(t *testing.T) {
 	gate := &quota.Gate{Endpoint: stack(windowed(1, time.Minute), windowed(1, time.Hour), windowed(1, second))}
 	wantPass(t, gate, 0, 1, 1)
-	if refuser := gate.Admit(0, 0); refuser != gate.Endpoint[1] {
+	if refuser := admit(gate, 0, 0); refuser != gate.Endpoint[1] {
 		t.Errorf("got %+v, want the limit of an hour", refuser)
 	}
 }
@@ -182,4 +182,11 @@ func TestResourceLimitFollowsTheResourceWhoeverCalls(t *testing.T) {
 	wantPass(t, all.Of(alice).GateAt(listFolders, sales), 0, 1, 1)
 	wantPass(t, all.Of(bob).GateAt(listFolders, sales), 0, 1, 0)
 	wantPass(t, all.Of(alice).GateAt(listFolders, stock), 0, 1, 1)
+}
+
+// admit spends a call that is under way until the given time, and returns the meter that refuses it.
+func admit(gate *quota.Gate, now, until time.Duration) *quota.Meter {
+	refuser, stopped := gate.Refuser(now)
+	gate.Spend(stopped, now, until)
+	return refuser
 }
