@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -52,6 +53,28 @@ func Judge(expect plans.Expect, f *Metrics) Expectations {
 		all = append(all, judgeQuota(*most, f.Busiest()))
 	}
 	return all
+}
+
+// Across judges a plan by the expectations of one run and of others with other seeds. Each must hold in
+// all of them. One that only the others miss tells how often, and of the largest miss.
+func (all Expectations) Across(others []Expectations) Expectations {
+	judged := slices.Clone(all)
+	for i, own := range all {
+		var misses Expectations
+		for _, other := range others {
+			if !other[i].Met {
+				misses = append(misses, other[i])
+			}
+		}
+		if !own.Met || len(misses) == 0 {
+			continue
+		}
+		worst := slices.MaxFunc(misses, func(a, b Expectation) int { return cmp.Compare(a.Excess, b.Excess) })
+		worst.Got = fmt.Sprintf("a miss in %s of %s, such as %s",
+			words.Number(len(misses)), words.Count(len(others), "run"), worst.Got)
+		judged[i] = worst
+	}
+	return judged
 }
 
 func judgeFinish(deadline Seconds, f *Metrics) Expectation {

@@ -27,3 +27,17 @@ func TestRefusalsCountAttemptsAndFailuresCountLogicalCalls(t *testing.T) {
 		t.Errorf("got %+v", all)
 	}
 }
+
+func TestAnExpectationMustHoldInEveryRun(t *testing.T) {
+	expect := plans.Expect{FinishWithin: time.Minute, FailedAtMost: &plans.Allowance{}}
+	failing := func(n int) Expectations {
+		return Judge(expect, &Metrics{Tally: Tally{Calls: Calls{Failed: n}, Succeeded: 10 - n}})
+	}
+	all := failing(0).Across([]Expectations{failing(1), failing(0), failing(3)})
+	if !all[0].Met || all[1].Met || all[1].Got != "a miss in 2 of 3 runs, such as 3 of 10" {
+		t.Errorf("got %+v", all)
+	}
+	if failing(1).Across([]Expectations{failing(0)}).Met() {
+		t.Error("other runs have made up for a miss in the first")
+	}
+}

@@ -58,7 +58,7 @@ func Predict(ctx context.Context, name string, setup study.Setup, options Predic
 	summary := newSummary(study.HeaderOf(ctx, folder), s.Expect, figures, nil)
 	summary.advise(ctx, folder, s.Scenario, figures)
 	if options.Runs > 1 {
-		summary.Range, err = predictRange(ctx, &setup, s.Scenario, options.Runs)
+		err = summary.addRange(ctx, &setup, s.Scenario, options.Runs)
 	}
 	if sweep != nil && err == nil {
 		summary.Sweep, err = sweep.predict(ctx, &setup)
@@ -91,16 +91,22 @@ func predictEach[T any](
 	})
 }
 
-func predictRange(ctx context.Context, setup *study.Setup, s *study.Scenario, runs int) (*Range, error) {
-	samples, err := predictEach(ctx, setup, runs,
-		func(i int) (*study.Scenario, error) { return variant(s.Plan, s.Seed, i) },
-		func(_ *study.Scenario, f *analysis.Metrics) Sample {
-			return Sample{Forecast: f.Forecast(), CutShort: f.CutShort()}
-		})
+// addRange predicts the plan with other seeds and window phases, and holds each run to its expectations.
+func (s *Summary) addRange(ctx context.Context, setup *study.Setup, scenario *study.Scenario, runs int) error {
+	nth := func(i int) (*study.Scenario, error) { return variant(scenario.Plan, scenario.Seed, i) }
+	samples, err := predictEach(ctx, setup, runs, nth, func(one *study.Scenario, f *analysis.Metrics) Sample {
+		return Sample{Forecast: f.Forecast(), CutShort: f.CutShort(), Expectations: analysis.Judge(one.Expect, f)}
+	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return newRange(samples, analysis.Seconds(s.Expect.FinishWithin)), nil
+	var others []analysis.Expectations
+	for _, sample := range samples {
+		others = append(others, sample.Expectations)
+	}
+	s.Range = newRange(samples, s.Deadline)
+	s.Expectations = s.Expectations.Across(others)
+	return nil
 }
 
 // A sweep is a plan read once for each value of a variable.

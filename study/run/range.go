@@ -23,7 +23,8 @@ type Range struct {
 // A Sample is one of many predictions of a plan.
 type Sample struct {
 	analysis.Forecast
-	CutShort bool
+	CutShort     bool
+	Expectations analysis.Expectations
 }
 
 // newRange sums up many predictions of the plan.
