@@ -238,6 +238,7 @@ func (c *Collector) Close(outcome trace.Outcome, survey LowerBound) *Metrics {
 		f.Stopped = outcome.Stopped.Error()
 	}
 	var flows, identities, operations parts
+	allWork := 0
 	for _, s := range c.senders {
 		if s == nil {
 			continue
@@ -252,14 +253,18 @@ func (c *Collector) Close(outcome trace.Outcome, survey LowerBound) *Metrics {
 		flows.add(s.Flow, &own).Background = s.Background
 		identities.add(s.Who.Name, &own)
 		if !s.Background {
-			f.addCopy(s.Sender, &own, end, survey.planned(s.Index, &own, end))
+			planned := survey.planned(s.Index, &own, end)
+			work := survey.work(s.Index, planned, end)
+			f.Planned += planned
+			allWork += work
+			f.addCopy(s.Sender, &own, end, work)
 		}
 	}
 	f.Flows = flows.list
 	f.Identities = identities.list
 	f.Operations = operations.list
 	slices.SortStableFunc(f.Operations, func(a, b Part) int { return cmp.Compare(b.Calls.Sent, a.Calls.Sent) })
-	f.CompletedPercent = completed(f.Succeeded, f.Planned, f.CutShort())
+	f.CompletedPercent = completed(f.Succeeded, allWork, f.CutShort())
 	f.Limits, c.traffic.Quotas = c.replay.close()
 	if len(f.Limits) > 0 && f.Limits[0].Refused > 0 {
 		f.BindingLimit = &f.Limits[0].Name
@@ -279,16 +284,21 @@ func (s *senderCells) total(operations *parts) Part {
 	return own
 }
 
-func (f *Metrics) addCopy(sender *trace.Sender, own *Part, end trace.Copy, planned int) {
+func (f *Metrics) addCopy(sender *trace.Sender, own *Part, end trace.Copy, work int) {
 	f.add(&own.Tally)
-	f.Finish, f.Planned = max(f.Finish, own.Finish), f.Planned+planned
+	f.Finish = max(f.Finish, own.Finish)
 	f.Stopped = cmp.Or(f.Stopped, end.CutShort.String())
 	if end.Abandoned > 0 {
 		f.FailedByCause[trace.OutOfTime.String()] += end.Abandoned
 	}
 	f.Copies = append(f.Copies, Copy{
-		sender.Flow, sender.Copy, sender.Who.Name, own.Finish, completed(own.Succeeded, planned,
-			end.CutShort != trace.NotHalted), end.CutShort, own.Calls,
+		Flow:             sender.Flow,
+		Copy:             sender.Copy,
+		Identity:         sender.Who.Name,
+		Finish:           own.Finish,
+		CompletedPercent: completed(own.Succeeded, work, end.CutShort != trace.NotHalted),
+		Stopped:          end.CutShort,
+		Calls:            own.Calls,
 	})
 }
 

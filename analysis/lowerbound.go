@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -22,6 +23,14 @@ type LowerBound struct {
 	Planned    []int  // logical calls of each process; a for loop has no set number
 	Attempts   []int  // the least of each process
 	Needs      []Need // of the flows that are not background
+
+	loops map[int]loop // by the index of their process
+}
+
+// A loop is a process that repeats its steps for a set time.
+type loop struct {
+	start, lasts time.Duration
+	pass         time.Duration // the least that its steps take once
 }
 
 // A Need is the least that a plan must put through one limit of one identity.
@@ -46,6 +55,17 @@ func (s LowerBound) planned(index int, own *Part, end trace.Copy) int {
 		return ended
 	}
 	return max(ended, s.Planned[index])
+}
+
+// work is how many logical calls make up the whole of a copy's work. A loop that was cut short has no set
+// number, so it is taken to go on at the same rate for the rest of its time.
+func (s LowerBound) work(index, planned int, end trace.Copy) int {
+	l, isLoop := s.loops[index]
+	if !isLoop || end.CutShort == trace.NotHalted {
+		return planned
+	}
+	ran := min(max(end.Finished-l.start, l.pass, plans.MinPass), l.lasts)
+	return int(math.Round(float64(max(planned, 1)) * float64(l.lasts) / float64(ran)))
 }
 
 // A demand is the least that some steps ask of one operation, or of one meter.
@@ -123,10 +143,11 @@ func NewLowerBound(program *plans.Program, seed uint64) LowerBound {
 		latency:  map[*fabric.Operation]time.Duration{},
 		accounts: quota.NewLedger(program.Service.Rules).Accounts(),
 		loads:    map[*quota.Meter]*load{},
+		survey:   LowerBound{loops: map[int]loop{}},
 	}
 	stretches := make([][]stretch, len(program.Processes))
 	for i, p := range program.Processes {
-		stretches[i] = s.stretches(p, seed)
+		stretches[i] = s.stretches(i, p, seed)
 		s.register(p, earliest(p, seed), stretches[i])
 	}
 	for i, p := range program.Processes {
@@ -229,12 +250,15 @@ func through(meter *quota.Meter, first time.Duration, d demand) time.Duration {
 }
 
 // stretches divides a process's work. Only steps that run once have an order that counts.
-func (s *surveyor) stretches(p *plans.Process, seed uint64) []stretch {
+func (s *surveyor) stretches(index int, p *plans.Process, seed uint64) []stretch {
 	key := p.Key(seed)
 	var all stretch
 	switch {
 	case p.Flow.Background || p.For > 0:
-		s.steps(&all, p.Actions, key.Child(0), 0) // to learn which meters it touches
+		pass := s.steps(&all, p.Actions, key.Child(0), 0) // to learn which meters it touches
+		if !p.Flow.Background {
+			s.survey.loops[index] = loop{start: p.Start(seed), lasts: p.For, pass: pass}
+		}
 		all.path = p.For
 	case p.Arrivals != nil:
 		s.arrivals(&all, p, key)
