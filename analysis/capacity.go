@@ -65,7 +65,7 @@ type CapacityUse struct {
 	Throttling
 	Carried       float64 `json:"carryforward_at_end_cu_seconds"`
 	Burndown      Seconds `json:"burndown_at_end_seconds"`
-	LeastRecovery Seconds `json:"least_recovery_at_end_seconds"`
+	Recovery      Seconds `json:"recovery_after_end_seconds,omitempty"` // until it throttles no more
 	PausedCUHours float64 `json:"billed_by_pauses_cu_hours,omitempty"`
 }
 
@@ -87,8 +87,8 @@ func (f *Metrics) AddCapacities(all []model.Running) {
 			Carried:       Round(float64(end.Carried), 3),
 			Burndown:      Seconds(end.Burndown()),
 		}
-		for i, horizon := range capacity.Horizons {
-			use.LeastRecovery = max(use.LeastRecovery, Seconds(capacity.LeastRecovery(end.Percent[i], horizon)))
+		if !c.Endless {
+			use.Recovery = max(Seconds(capacity.Span(c.Recovered))-f.Finish, 0)
 		}
 		f.Capacities = append(f.Capacities, use)
 		f.Traffic.Capacities = append(f.Traffic.Capacities, CapacityTrack{use.Label(), c.Track})

@@ -96,13 +96,13 @@ func (p *Page) addCapacity(name string, t analysis.CapacityTrack, axis chart.Axi
 
 func throttlingHeader(first string) []Column {
 	return slices.Concat(labels(first), figures("Peak 10 min", "Peak 60 min", "Peak 24 h"),
-		figures("Delayed", "Interactive rejected", "All rejected", "To recover"))
+		figures("Delayed", "Interactive rejected", "All rejected", "Longest overload"))
 }
 
 func throttlingRow(name string, t *analysis.Throttling, more ...string) []string {
 	recovery := words.Minutes(t.MinutesToRecover)
 	if t.Endless {
-		recovery = "never"
+		recovery = "endless"
 	}
 	return append([]string{
 		name,

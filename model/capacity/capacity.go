@@ -83,11 +83,6 @@ type Reading struct {
 // Burndown is how long an idle capacity takes to pay off what is carried.
 func (r *Reading) Burndown() time.Duration { return times(float64(r.Carried / r.Budget)) }
 
-// LeastRecovery is the least time in which the percentage of a horizon falls to 100.
-func LeastRecovery(percent float64, horizon int) time.Duration {
-	return times(max(percent-100, 0) / 100 * float64(horizon))
-}
-
 // times converts a number of timepoints to a duration, of at most about a century.
 func times(timepoints float64) time.Duration {
 	return time.Duration(math.Round(min(timepoints, 1e8) * float64(Timepoint)))

@@ -148,10 +148,11 @@ func TestExample2OneQuery(t *testing.T) {
 	near(t, "utilisation on F64", h.PeakUtilisation, 2.158)
 }
 
-func TestExample3LeastRecovery(t *testing.T) {
-	for i, minutes := range []float64{15, 90, 36 * 60} {
-		near(t, "recovery", LeastRecovery(250, Horizons[i]).Minutes(), minutes)
-	}
+func TestExample3Recovery(t *testing.T) {
+	// Debt alone puts the 10-minute percentage at 250.
+	h, r := play(Rules{CU: 2, Debt: 50 * Budget(2)})
+	near(t, "the 10-minute percentage", r[0].Percent[0], 250)
+	near(t, "minutes to recover", Span(h.Recovered).Minutes(), 15)
 }
 
 func TestExamples4And17Burndown(t *testing.T) {

@@ -10,6 +10,7 @@ type History struct {
 	In              [RejectingAll + 1]int // timepoints in each stage
 	InSurge         int
 	First           int // the first throttled timepoint, if any was
+	Recovered       int // the timepoint from which it delays and rejects nothing more
 	Longest         int // the longest run of throttled timepoints
 	Hit             int // interactive operations that came while it was throttled
 	Overage         CUSeconds
@@ -39,6 +40,9 @@ func (h *History) add(r *Reading, n int) {
 	}
 	if r.Surge {
 		h.InSurge += n
+	}
+	if r.Stage != Open || r.Surge {
+		h.Recovered = h.Timepoints + n
 	}
 	if utilisation := 100 * float64(r.Used/r.Budget); utilisation > h.PeakUtilisation {
 		h.PeakUtilisation = utilisation

@@ -92,9 +92,8 @@ func recovery(u *analysis.CapacityUse) string {
 	switch {
 	case u.Endless:
 		return " It never recovers, since its standing load alone is more than it supplies."
-	case u.LeastRecovery > 0:
-		return fmt.Sprintf(" At the end it still needs at least %s to recover, and %s to burn down its debt.",
-			u.LeastRecovery, u.Burndown)
+	case u.Recovery > 0:
+		return fmt.Sprintf(" With no more work, it recovers %s after the end.", u.Recovery)
 	}
 	return ""
 }
