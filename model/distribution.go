@@ -28,9 +28,11 @@ func (Distribution[T]) SchemaName() string { return "spread" }
 // Fixed returns the distribution that is always x.
 func Fixed[T Figure](x T) *Distribution[T] { return &Distribution[T]{Fixed: x} }
 
+// widest is the most times its median that a p95 may be.
+const widest = 1000
+
 // Check reports figures that describe no distribution.
 func (d *Distribution[T]) Check() error {
-	const widest = 1000
 	uniform, skewed := d.Min != 0 || d.Max != 0, d.Median != 0 || d.P95 != 0
 	switch {
 	case uniform && skewed:
@@ -51,6 +53,14 @@ func (d *Distribution[T]) Varies() bool { return d != nil && (d.Max > d.Min || d
 // Least is a lower bound on every draw.
 func (d *Distribution[T]) Least() T { return d.at(0) }
 
+// High is a figure that few draws pass, or none. A nil Distribution is zero.
+func (d *Distribution[T]) High() T {
+	if d == nil {
+		return 0
+	}
+	return max(d.Fixed, d.Max, d.P95)
+}
+
 // Draw returns the figure that key picks. A nil Distribution is zero.
 func (d *Distribution[T]) Draw(key RandKey) T {
 	if d != nil && d.Fixed != 0 {
@@ -70,13 +80,24 @@ func (d *Distribution[T]) Mean() float64 {
 	return float64(d.Fixed) + (float64(d.Min)+float64(d.Max))/2
 }
 
-// Scaled returns d with every figure multiplied by factor, unless that is 0.
+// Scaled returns d with every figure multiplied by factor, unless that is 0. The result still passes
+// Check, and no whole figure is rounded down to nothing.
 func (d *Distribution[T]) Scaled(factor float64) *Distribution[T] {
 	if d == nil || factor == 0 {
 		return d
 	}
-	scale := func(x T) T { return nearest[T](float64(x) * factor) }
-	return &Distribution[T]{scale(d.Fixed), scale(d.Min), scale(d.Max), scale(d.Median), scale(d.P95)}
+	scale := func(x T) T {
+		product := min(float64(x)*factor, float64(input.Forever))
+		if x > 0 && isWhole[T]() {
+			product = max(product, 1)
+		}
+		return nearest[T](product)
+	}
+	scaled := &Distribution[T]{scale(d.Fixed), scale(d.Min), scale(d.Max), scale(d.Median), scale(d.P95)}
+	if scaled.Median > 0 && scaled.P95/scaled.Median > widest {
+		scaled.P95 = widest * scaled.Median
+	}
+	return scaled
 }
 
 // at returns the quantile u. The log-normal is cut off four deviations out, which gives it a

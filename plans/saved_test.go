@@ -93,7 +93,8 @@ func TestVariablesOfBodiesAndQueriesAreWithheldUntilSetAgain(t *testing.T) {
 
 func TestVariablesAreWithheldThroughOtherVariables(t *testing.T) {
 	text := "vars: {a: " + marker + ", b: 'x${a}', c: {d: $b}}\n" + withStep("{call: create-connection, body: [$c.d]}")
-	err := parse(t, save(t, parse(t, text).Scaled(2))).CheckComplete()
+	doubled, _ := parse(t, text).Scaled(2)
+	err := parse(t, save(t, doubled)).CheckComplete()
 	if got := fmt.Sprint(err); !strings.HasPrefix(got, "p.yaml:") || !strings.HasSuffix(got, "pass --set c.d=VALUE") {
 		t.Errorf("got %s", got)
 	}
@@ -198,7 +199,7 @@ func TestRewriteAddsNoPrivateValue(t *testing.T) {
 	} {
 		options := Options{Set: []string{"v=" + marker, "k=4"}}
 		plan := parse(t, text, options.Set...)
-		scaled := plan.Scaled(2)
+		scaled, _ := plan.Scaled(2)
 		written, err := Source{File: "p.yaml", Text: []byte(text)}.Rewrite(options, plan, scaled, "q.yaml")
 		testkit.Check(t, err)
 		again := parse(t, string(written), "v="+marker)

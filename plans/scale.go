@@ -1,6 +1,7 @@
 package plans
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -10,50 +11,97 @@ import (
 )
 
 // Scaled returns the plan with so many times the work. That is more rows where a step goes through
-// a list, more arrivals in an open loop, more workers in a closed one, and else more repeats.
-func (p *Plan) Scaled(factor float64) *Plan {
-	scale := func(n int) int { return int(min(max(math.Round(float64(n)*factor), 1), MaxSteps+1)) }
-	faster := func(r fabric.Rate) fabric.Rate {
-		if r.Calls > 0 {
-			r.Per = time.Duration(min(max(float64(r.Per)/factor, float64(time.Millisecond)), float64(input.Longest)))
-		}
-		return r
-	}
-	plan := p.Clone()
-	for i := range plan.Flows {
-		switch flow := &plan.Flows[i]; {
-		case flow.Background:
-		case flow.Arrivals != nil:
-			flow.Arrivals = new(*flow.Arrivals)
-			flow.Arrivals.Rate = faster(flow.Arrivals.Rate)
-			if flow.Arrivals.To != nil {
-				flow.Arrivals.To = new(faster(*flow.Arrivals.To))
-			}
-		case flow.Every > 0:
-			flow.Every = faster(fabric.Rate{Calls: 1, Per: flow.Every}).Per
-		case flow.For > 0:
-			flow.Workers = scale(max(flow.Workers, 1))
-		default:
-			for i := range flow.Steps {
-				flow.Steps[i].scale(factor, scale)
-			}
+// a list, more arrivals in an open loop, more workers in a closed one, and else more repeats. It also
+// names the flows in which a whole number could not come within a tenth of what was asked.
+func (p *Plan) Scaled(factor float64) (scaled *Plan, rounded []string) {
+	scaled = p.Clone()
+	catalog := p.Service.Catalog()
+	for i := range scaled.Flows {
+		s := scaler{factor: factor, service: &p.Service, catalog: catalog}
+		s.flow(&scaled.Flows[i])
+		if s.isRounded {
+			rounded = append(rounded, scaled.Flows[i].Name)
 		}
 	}
-	return plan
+	return scaled, rounded
 }
 
-func (s *Step) scale(factor float64, whole func(int) int) {
-	grow := func(figure *model.Distribution[int]) *model.Distribution[int] {
-		if figure == nil || !figure.Varies() && figure.Least() > 0 {
-			return model.Fixed(whole(max(figure.Least(), 1)))
-		}
-		return figure.Scaled(factor)
-	}
+// A scaler multiplies the work of one flow.
+type scaler struct {
+	factor    float64
+	service   *model.Service
+	catalog   *fabric.Catalog
+	isRounded bool
+}
+
+func (s *scaler) flow(flow *Flow) {
 	switch {
-	case s.Wait != nil || s.As != "" && s.Each == nil && s.Times == nil: // later steps need just one of it
-	case s.Times == nil && (s.Each != nil || s.Returns != nil):
-		s.Returns = grow(s.Returns)
+	case flow.Background:
+	case flow.Arrivals != nil:
+		flow.Arrivals = new(*flow.Arrivals)
+		flow.Arrivals.Rate = s.rate(flow.Arrivals.Rate)
+		if flow.Arrivals.To != nil {
+			flow.Arrivals.To = new(s.rate(*flow.Arrivals.To))
+		}
+	case flow.Every > 0:
+		rate := s.rate(fabric.Rate{Calls: 1, Per: flow.Every})
+		flow.Every = rate.Per
+		if rate.Calls > 1 { // more often than every can say
+			flow.Every = 0
+			flow.Arrivals = &Arrivals{Rate: rate}
+			flow.Workers = max(flow.Workers, 1)
+		}
+	case flow.For > 0:
+		flow.Workers = s.count(model.Fixed(max(flow.Workers, 1))).Fixed
 	default:
-		s.Times = grow(s.Times)
+		for i := range flow.Steps {
+			s.step(&flow.Steps[i])
+		}
 	}
+}
+
+// rate divides the span of a rate. Where a plan could not state that span, the calls change too.
+func (s *scaler) rate(r fabric.Rate) fabric.Rate {
+	if r.Calls == 0 {
+		return r
+	}
+	exact := float64(r.Per) / s.factor
+	per := min(exact, float64(input.Longest))
+	if per < float64(time.Millisecond) {
+		per = float64(time.Second)
+	}
+	calls := math.Round(float64(r.Calls) * per / exact)
+	return fabric.Rate{Calls: int(min(max(calls, 1), fabric.MaxCalls)), Per: time.Duration(per)}
+}
+
+func (s *scaler) step(step *Step) {
+	switch {
+	case step.Wait != nil:
+	case step.As != "" && step.Each == nil && step.Times == nil: // later steps need just one of it
+	case step.Times != nil:
+		step.Times = s.count(step.Times)
+	case step.Each != nil || step.Returns != nil:
+		step.Returns = s.count(s.rows(step))
+	default:
+		step.Times = s.count(model.Fixed(1))
+	}
+}
+
+// rows is what a step's list is assumed to hold, which the service may say for it.
+func (s *scaler) rows(step *Step) *model.Distribution[int] {
+	if step.Call != nil {
+		if op, _, _ := Operation(s.catalog, step.Call.Text); op != nil { // Compile reports any error
+			return s.service.Profile(op, &step.Profile).Returns
+		}
+	}
+	return cmp.Or(step.Returns, model.Fixed(1))
+}
+
+func (s *scaler) count(d *model.Distribution[int]) *model.Distribution[int] {
+	const tolerance = 0.1
+	scaled := d.Scaled(s.factor)
+	if wanted := d.Mean() * s.factor; math.Abs(scaled.Mean()-wanted) > tolerance*wanted {
+		s.isRounded = true
+	}
+	return scaled
 }

@@ -21,12 +21,18 @@ type Loaded struct {
 	source  plans.Source
 	written *plans.Plan // as the source has it, before any scaling
 	remarks []string    // on the recording that it was imported from, if it was
+	rounded []string    // the flows that could not be scaled closely
 }
 
 // Findings says what the user should know of where the plan came from.
 func (s *Loaded) Findings() (all finding.List) {
 	if s.remarks != nil {
 		all.Say(finding.Note, "imported", "%s", strings.Join(s.remarks, " "))
+	}
+	if s.rounded != nil {
+		all.Say(finding.Warning, "scale",
+			"Rows, repeats and workers are whole numbers of at least 1, so the work of %s "+
+				"is more than a tenth away from what --scale asks.", words.List(s.rounded, "and"))
 	}
 	return all
 }
@@ -59,19 +65,20 @@ func (s *Setup) Load(ctx context.Context, name string) (*Loaded, error) {
 func (s *Setup) Parse(source plans.Source) (*Loaded, error) {
 	written, err := source.Parse(s.Options)
 	plan := written
+	var rounded []string
 	switch {
 	case err != nil:
 		return nil, err
 	case s.Scale > MaxScale:
 		return nil, input.Errorf("--scale is over the limit of %s; give a smaller one", words.Number(MaxScale))
 	case s.Scale != 0 && s.Scale != 1:
-		plan = plan.Scaled(s.Scale)
+		plan, rounded = plan.Scaled(s.Scale)
 	}
 	scenario, err := NewScenario(plan, s.Seed)
 	if err != nil {
 		return nil, err
 	}
-	return &Loaded{Scenario: scenario, source: source, written: written}, nil
+	return &Loaded{Scenario: scenario, source: source, written: written, rounded: rounded}, nil
 }
 
 // MaxScale bounds --scale.
