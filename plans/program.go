@@ -20,6 +20,7 @@ import (
 // The limits of a plan.
 const (
 	MaxWorkers     = 100_000     // of one flow, and of all flows that say how many they have
+	MaxInHand      = 1_000_000   // of one copy of a flow that has arrivals and does not say
 	MaxProcesses   = 10_000      // copies of all flows together
 	MaxSteps       = 200_000_000 // calls, pages and waits that a plan is expected to play
 	MaxOperations  = 1000        // that a plan adds to the catalog
@@ -159,7 +160,7 @@ func (s *Script) schedule() error {
 		return flow.Node.At("every").Errorf("every and arrivals both say when the steps start; keep one")
 	case flow.Arrivals != nil:
 		s.Arrivals = new(*flow.Arrivals)
-		s.Workers = cmp.Or(flow.Workers, MaxWorkers)
+		s.Workers = cmp.Or(flow.Workers, MaxInHand)
 	case flow.Every > 0:
 		s.Arrivals = &Arrivals{Rate: fabric.Rate{Calls: 1, Per: flow.Every}}
 	default:

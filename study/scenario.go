@@ -1,12 +1,14 @@
 package study
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"tensile/analysis"
 	"tensile/attack/engine"
 	"tensile/internal/input"
+	"tensile/internal/words"
 	"tensile/model"
 	"tensile/plans"
 	"tensile/trace"
@@ -114,5 +116,18 @@ func (s *Scenario) PredictWith(
 	if errors.Is(err, engine.ErrTooLong) {
 		err = s.Node.At("flows").Errorf("%v; scale the plan down, or bound its retries", err)
 	}
-	return figures, err
+	return figures, cmp.Or(err, s.checkBacklogs(figures))
+}
+
+// checkBacklogs reports a flow whose arrivals waited for a worker, though the plan puts no cap on them.
+// Its figures would be those of tensile's own limit.
+func (s *Scenario) checkBacklogs(figures *analysis.Metrics) error {
+	for i, flow := range s.Flows {
+		if flow.Arrivals != nil && flow.Workers == 0 && figures.Flows[i].Queued > 0 {
+			return flow.Node.At("arrivals").Errorf(
+				"the flow has more than the limit of %s calls and waits in hand at once; "+
+					"lower the rate, or set workers to keep the rest in a backlog", words.Number(plans.MaxInHand))
+		}
+	}
+	return nil
 }
