@@ -2,6 +2,8 @@ package target
 
 import (
 	"context"
+	"net/http"
+	"sync/atomic"
 	"time"
 
 	"tensile/attack"
@@ -17,27 +19,19 @@ import (
 type Simulated struct {
 	Began time.Time
 
-	simulator *simulator.Simulator
+	options   simulator.Options
+	simulator atomic.Pointer[simulator.Simulator] // the server's goroutines read it
 	server    *server.Server
 	wire      *attack.Wire
-	realTime  bool
 }
 
 // Simulate starts a simulator of the service.
 func Simulate(s *study.Scenario, service model.Service, realTime bool) (*Simulated, error) {
-	t := &Simulated{Began: time.Now(), realTime: realTime}
-	if !realTime {
-		t.Began = t.Began.Truncate(time.Second) // since Date has no fractions
-	}
-	t.simulator = simulator.New(simulator.Options{
-		Service:   service,
-		Seed:      s.Seed,
-		Began:     t.Began,
-		Stateless: true,
-		Virtual:   !realTime,
-	})
+	t := &Simulated{options: simulator.Options{Service: service, Seed: s.Seed, Stateless: true, Virtual: !realTime}}
+	t.startClock()
+	serve := func(w http.ResponseWriter, r *http.Request) { t.simulator.Load().ServeHTTP(w, r) }
 	var err error
-	if t.server, err = server.Listen("127.0.0.1:0", t.simulator, nil); err != nil {
+	if t.server, err = server.Listen("127.0.0.1:0", http.HandlerFunc(serve), nil); err != nil {
 		return nil, err
 	}
 	to := attack.Target{URL: t.server.URL, PowerBIURL: t.server.URL, Run: runID(t.Began)}
@@ -48,25 +42,35 @@ func Simulate(s *study.Scenario, service model.Service, realTime bool) (*Simulat
 	return t, nil
 }
 
+// startClock makes the simulator, with now as the start of the run.
+func (t *Simulated) startClock() {
+	t.Began = time.Now()
+	if t.options.Virtual {
+		t.Began = t.Began.Truncate(time.Second) // since Date has no fractions
+	}
+	t.options.Began = t.Began
+	t.simulator.Store(simulator.New(t.options))
+}
+
 // Source implements Target.
 func (*Simulated) Source() trace.Source { return trace.FromSimulator }
 
 // Confirm implements Target.
 func (*Simulated) Confirm(Intent) error { return nil }
 
-// Start implements Target.
-func (*Simulated) Start(*trace.Folder) {}
+// Start implements Target. The time since Simulate, such as that of a prediction, is no part of the run.
+func (t *Simulated) Start(*trace.Folder) { t.startClock() }
 
 // Drive implements Target.
 func (t *Simulated) Drive(ctx context.Context, e *engine.Engine, tick engine.Tick) error {
-	if t.realTime {
-		return attack.RealTime(ctx, e, t.wire, t.Began, tick)
+	if t.options.Virtual {
+		return engine.Virtual(ctx, e, t.wire, tick)
 	}
-	return engine.Virtual(ctx, e, t.wire, tick)
+	return attack.RealTime(ctx, e, t.wire, t.Began, tick)
 }
 
 // Capacities implements Target.
-func (t *Simulated) Capacities() []model.Running { return t.simulator.Capacities() }
+func (t *Simulated) Capacities() []model.Running { return t.simulator.Load().Capacities() }
 
 // Judge implements Target.
 func (*Simulated) Judge(_ context.Context, stopped error) (Ending, error) { return Ending{}, stopped }
