@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -71,6 +73,7 @@ func Probe(ctx context.Context, operation string, setup study.Setup, options Pro
 		most:      cmp.Or(options.MaxCalls, ProbeCalls),
 		writer:    trace.NewWriter(file, folder.Began),
 		recording: reader.Sink(folder.Began),
+		assumed:   slices.Concat(s.Service.LimitsOf(op.LimitName()), s.Service.LimitsOf(string(op.Bucket))),
 	}
 	stopped := p.run(ctx)
 	if _, isBound := errors.AsType[*live.Reached](stopped); isBound || ctx.Err() != nil {
@@ -102,12 +105,14 @@ type prober struct {
 	setup     *study.Setup
 	writer    *trace.Writer
 	recording *recording.Sink
+	assumed   []fabric.Limit // of the operation and its bucket
 
 	most, sent      int
 	now             time.Duration
 	passed, refused int // in the current window
 	accepted        bool
 	reopens         time.Duration // 0 if no refusal has said
+	slowest         time.Duration // the longest latency of the latest wave
 	first           uint64        // the number of the wave's first attempt
 	cause           string        // of the latest error
 }
@@ -118,7 +123,9 @@ func (p *prober) Add(a *trace.Attempt) {
 	own.Seq += p.first
 	p.writer.Add(&own)
 	p.recording.Add(&own)
-	p.sent, p.now = p.sent+1, max(p.now, a.Finished())
+	p.sent++
+	p.now = max(p.now, a.Finished())
+	p.slowest = max(p.slowest, a.Latency)
 	switch {
 	case a.Refused():
 		p.refused++
@@ -140,20 +147,36 @@ func (p *prober) wave(ctx context.Context, calls, witnesses int) error {
 		action.Body[0].FirstPageOnly = true
 	}
 	p.Flows[0].Start, p.first = model.Fixed(p.now), uint64(p.sent)
+	p.slowest = 0
 	p.setup.Report(p.sent, 0)
 	return p.to.Drive(ctx, engine.New(p.Program, p.Seed, p), p.writer.Flush)
 }
 
-// fill sends until a call is refused. Waves grow by a third, which keeps up with a large limit and
-// passes it by little, and start again from one at a count that is known to fit.
+// nextWave is how many calls to send at once, given a count that is known to fit in a window. Waves grow
+// by a third, and start again from one at that count. Whatever part of one passes the limit is refused.
+func (p *prober) nextWave(known int) int {
+	n := min(p.passed/2, known-p.passed)
+	if p.passed >= known {
+		n = (p.passed - known) / 3
+	}
+	// Waves this wide would send all of the probe's calls in a minute, which is quick enough to fill any
+	// window of that length that it can measure.
+	widest := float64(max(p.most, ProbeCalls)) * p.slowest.Minutes()
+	n = min(n, int(math.Round(widest)), p.most-p.sent)
+	// A limit is most likely where the model has it, so one call alone goes past that.
+	for _, limit := range p.assumed {
+		if p.passed <= limit.Calls {
+			n = min(n, limit.Calls-p.passed)
+		}
+	}
+	return max(n, 1)
+}
+
+// fill sends until a call is refused.
 func (p *prober) fill(ctx context.Context, known int) error {
 	const patience = 3 // calls, of which one must succeed
 	for p.passed, p.refused, p.reopens = 0, 0, 0; p.refused == 0 && p.sent < p.most; {
-		n := min(max(p.passed/2, 1), known-p.passed)
-		if p.passed >= known {
-			n = max((p.passed-known)/3, 1)
-		}
-		if err := p.wave(ctx, min(n, p.most-p.sent), 0); err != nil {
+		if err := p.wave(ctx, p.nextWave(known), 0); err != nil {
 			return err
 		}
 		if !p.accepted && p.passed >= patience {
