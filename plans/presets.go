@@ -35,6 +35,7 @@ type Knobs struct {
 	Batch    string `yaml:"batch"`
 	Attempts string `yaml:"attempts"`
 	Patience string `yaml:"patience"` // advice for a client that gives up too soon
+	Hosted   bool   `yaml:"hosted"`   // it runs inside Fabric, where no proxy can stand in front of it
 }
 
 // Spell fills in a knob with a number or a time.

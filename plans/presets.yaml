@@ -128,6 +128,7 @@
 - name: copy-activity
   about: A pipeline's Copy activity on a REST source; the first refusal fails it
   knobs:
+    hosted: true
     pace: "requestInterval of {s} seconds"
     patience: set the activity's retry and retryIntervalInSeconds, which rerun all of its pages
   client: {preset: blank, attempts: 1, poll: {first: 5s, retry_after: obey}}

@@ -78,7 +78,7 @@ func FewerCalls(s *study.Scenario, savings []Saving) (candidates []Candidate) {
 			break
 		}
 		c := Candidate{Change: saving.Remedy(s.Catalog), Plan: saving.plan}
-		if paced := byQuota(saving.plan); saving.refused > 0 && paced != nil {
+		if paced := byQuota(saving.plan); saving.refused > 0 && paced != nil && CanPaceByQuota(s.Program) {
 			c = Candidate{Change: c.Change + ", and set " + QuotaWords(paced), Plan: paced}
 		}
 		candidates = append(candidates, c)

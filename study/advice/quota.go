@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"tensile/analysis"
+	"tensile/attack/pacing"
 	"tensile/fabric"
 	"tensile/model"
 	"tensile/plans"
@@ -25,10 +27,29 @@ func ForRun(ctx context.Context, folder *trace.Folder, s *study.Scenario, predic
 		return nil, err
 	}
 	candidates := FewerCalls(s, savings)
-	if paced := byQuota(s.Plan); paced != nil {
+	if paced := byQuota(s.Plan); paced != nil && CanPaceByQuota(s.Program) {
 		candidates = append(candidates, Candidate{Change: "Set " + QuotaWords(paced), Plan: paced})
 	}
+	if c, ok := ownSleep(s, predicted); ok {
+		candidates = append(candidates, c)
+	}
 	return Give(ctx, folder, predicted, candidates)
+}
+
+// ownSleep returns the plan with the sleep that its one client offers as a setting, long enough for the
+// limit that refuses most whatever the latency.
+func ownSleep(s *study.Scenario, predicted *analysis.Metrics) (Candidate, bool) {
+	first, limit := s.Processes[0], predicted.Limits[0].Limit
+	knob := first.Client.Knobs().Pace
+	if len(s.Flows) > 1 || knob == "" || first.Arrivals != nil || limit == nil || limit.Kind != fabric.Windowed {
+		return Candidate{}, false
+	}
+	const tenth = 100 * time.Millisecond
+	senders := time.Duration(len(s.Processes) * first.Workers)
+	sleep := senders * (limit.Per + pacing.Margin(limit.Per)) / time.Duration(limit.Calls)
+	sleep = (sleep + tenth - 1).Truncate(tenth)
+	change := "With the client's own settings alone, use " + plans.Spell(knob, 0, sleep)
+	return Candidate{Change: change, Plan: paced(s.Plan, plans.Pace{Sleep: sleep})}, true
 }
 
 // IsRefusedByQuota reports whether a run has refusals that a pace can prevent.
@@ -40,6 +61,12 @@ func IsRefusedByQuota(m *analysis.Metrics) bool {
 func IsWorthReplaying(m *analysis.Metrics) bool {
 	const mostAttempts = 200_000
 	return IsRefusedByQuota(m) && m.Calls.Sent <= mostAttempts
+}
+
+// CanPaceByQuota reports whether the clients of a plan can be given that pace, by a proxy or by code.
+func CanPaceByQuota(program *plans.Program) bool {
+	isHosted := func(p *plans.Process) bool { return p.Copy == 1 && !p.Flow.Background && p.Client.Knobs().Hosted }
+	return !slices.ContainsFunc(program.Processes, isHosted)
 }
 
 // QuotaPace returns the pace by quota that suits a plan: within the share that it expects, and shared

@@ -96,7 +96,8 @@ func (p *teller) sayClients(program *plans.Program) {
 		}
 		if preset := process.Client.Preset; !slices.Contains(presets, preset) {
 			presets = append(presets, preset)
-			if process.Client.Knobs().Patience != "" {
+			// A client that can pace itself gets that as advice. Its retry may begin all over again.
+			if knobs := process.Client.Knobs(); knobs.Patience != "" && (knobs.Pace == "" || len(p.Advice) == 0) {
 				remedies = append(remedies,
 					fmt.Sprintf("To let %s wait longer, %s.", preset, process.Client.Knobs().Patience))
 			}
@@ -122,7 +123,7 @@ func (p *teller) sayClients(program *plans.Program) {
 		client, p.Tense("gives up", "gave up"), words.Number(p.Calls.Failed),
 		words.Count(p.Planned, "logical call"), strings.Join(causes, "; "))
 	if p.Calls.Refused > 0 && len(remedies) > 0 {
-		p.Say(finding.Advice, "client", "%s", strings.Join(remedies, " "))
+		p.Say(finding.Note, "client", "%s", strings.Join(remedies, " "))
 	}
 }
 

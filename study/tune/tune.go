@@ -53,6 +53,10 @@ func Tune(ctx context.Context, name string, setup study.Setup, options Options) 
 	if err != nil {
 		return study.Result{}, err
 	}
+	if !advice.CanPaceByQuota(s.Program) {
+		// Such a client has only its own settings.
+		knobs = slices.DeleteFunc(knobs, func(k Knob) bool { return k == Quota })
+	}
 	baseline, err := s.Predict(ctx, setup.Progress)
 	if err != nil {
 		return study.Result{}, err

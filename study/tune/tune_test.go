@@ -36,7 +36,7 @@ func plainPlan(t *rapid.T, mostCalls, mostLimit int) *study.Scenario {
 			"list-items",
 		),
 		studytest.UpTo(t, mostLimit),
-		studytest.Pick(t, "min", "min", "10s", "h"),
+		studytest.Pick(t, "min", "min", "30s", "h"),
 		studytest.UpTo(t, 5000),
 		studytest.UpTo(t,
 			50),
@@ -54,7 +54,7 @@ func TestTunedPlainCallsComeNearTheFloor(t *testing.T) {
 		f := bestOf(t, plainPlan(t, 400, 80), Knobs()...)
 		finish := f.Finish.Duration().Seconds()
 		floor := f.Floor.Duration().Seconds()
-		if f.Calls.Refused+f.Calls.Failed > 0 || finish > max(1.03*floor, floor+2) {
+		if f.Calls.Refused+f.Calls.Failed > 0 || finish > max(1.01*floor, floor+2) {
 			t.Fatalf("got %v and %+v against a floor of %v", f.Finish, f.Calls, f.Floor)
 		}
 	})
