@@ -3,6 +3,7 @@ package plans
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -147,22 +148,24 @@ func (s Shares) Of(process *Process, rule quota.Rule) float64 {
 	return float64(pace.Quota) / float64(d.All)
 }
 
-// Crowded returns a limit that has fewer calls than processes that must split it, or nil. No pace that
-// each keeps on its own can keep those within it.
-func (s Shares) Crowded() (worst *Drawers) {
-	for _, d := range s.drawers {
-		isCrowded := d.Shared < d.All && d.All > d.Limit.Calls
-		if isCrowded && (worst == nil || cmp.Or(d.Limit.Calls-worst.Limit.Calls, cmp.Compare(d.Name, worst.Name), worst.All-d.All) < 0) {
-			worst = d
-		}
-	}
-	return worst
-}
-
 // Most returns the most processes that draw on any one limit.
 func (s Shares) Most() (most int) {
 	for _, d := range s.drawers {
 		most = max(most, d.All)
 	}
 	return most
+}
+
+// Crowded returns the smallest limit that has fewer calls than processes that must split it, or nil. No
+// pace that each keeps on its own can keep those within it.
+func (s Shares) Crowded() *Drawers {
+	crowded := slices.DeleteFunc(slices.Collect(maps.Values(s.drawers)), func(d *Drawers) bool {
+		return d.Shared == d.All || d.All <= d.Limit.Calls
+	})
+	if len(crowded) == 0 {
+		return nil
+	}
+	return slices.MinFunc(crowded, func(a, b *Drawers) int {
+		return cmp.Or(cmp.Compare(a.Limit.Calls, b.Limit.Calls), cmp.Compare(a.Name, b.Name), cmp.Compare(b.All, a.All))
+	})
 }

@@ -81,7 +81,8 @@ func (p *Page) addPaceMap(m *tune.PaceMap, best analysis.Forecast, deadline anal
 	panel.Add(chart.Bars("gets through", chart.Sky, cells[false]),
 		chart.Bars("throttled", chart.Vermillion, cells[true]))
 	whole := chart.Box{Left: last + gap, Right: last + 1 - gap, Bottom: gap, Top: float64(len(m.Bursts)) - gap}
-	panel.Add(chart.Bars("recommended: "+finding.OrNone(best.Calls.Refused, "refusal"), chart.Green, []chart.Box{whole}))
+	label := "recommended: " + finding.OrNone(best.Calls.Refused, "refusal")
+	panel.Add(chart.Bars(label, chart.Green, []chart.Box{whole}))
 	p.chart(chart.Chart{
 		Name:   "bursts",
 		Title:  "Where bursts are throttled (predicted)",

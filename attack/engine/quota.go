@@ -85,8 +85,8 @@ func (e *Engine) admit(w *worker) bool {
 		return false
 	}
 	lines := w.process.quota.linesOf(w, make([]*line, 0, 4))
-	switch blocker := w.blocker(lines); {
-	case blocker == nil:
+	switch blocker := w.blocker(lines); blocker {
+	case nil:
 		for _, l := range lines {
 			l.Take(w.now)
 			if l.IsConcurrent() {
@@ -95,7 +95,7 @@ func (e *Engine) admit(w *worker) bool {
 		}
 		e.leaveLine(w)
 		return true
-	case blocker == w.line:
+	case w.line:
 		e.callHead(blocker, w.now)
 	default:
 		e.leaveLine(w)

@@ -18,8 +18,10 @@ import (
 )
 
 // ForRun advises on a plan that a quota refuses: the pace by quota, and fewer calls. It needs no search.
-func ForRun(ctx context.Context, folder *trace.Folder, s *study.Scenario, predicted *analysis.Metrics) ([]Piece, error) {
-	if !IsWorthReplaying(predicted) {
+func ForRun(
+	ctx context.Context, folder *trace.Folder, s *study.Scenario, predicted *analysis.Metrics,
+) ([]Piece, error) {
+	if !isWorthReplaying(predicted) {
 		return []Piece{}, nil
 	}
 	savings, err := Savings(ctx, s, predicted)
@@ -57,8 +59,8 @@ func IsRefusedByQuota(m *analysis.Metrics) bool {
 	return m.Calls.Refused > 0 && !m.Overloaded() && m.RefusedByCode[fabric.Spark.Code()] == 0
 }
 
-// IsWorthReplaying reports whether a run needs advice, and is short enough to get it at once.
-func IsWorthReplaying(m *analysis.Metrics) bool {
+// isWorthReplaying reports whether a run needs advice, and is short enough to get it at once.
+func isWorthReplaying(m *analysis.Metrics) bool {
 	const mostAttempts = 200_000
 	return IsRefusedByQuota(m) && m.Calls.Sent <= mostAttempts
 }
@@ -107,7 +109,8 @@ func QuotaWords(plan *plans.Plan) string {
 	if program, err := plan.Compile(); err == nil {
 		shares = program.Shares()
 	}
-	return fmt.Sprintf("pace: %s, which %s gives to an unchanged client", document.Encode(pace).Inline(), Proxy(pace, shares))
+	return fmt.Sprintf("pace: %s, which %s gives to an unchanged client",
+		document.Encode(pace).Inline(), Proxy(pace, shares))
 }
 
 // Proxy returns the command that gives a pace by quota to a client.

@@ -27,14 +27,14 @@ func anyPlan(t *rapid.T) string {
 		presets = append(presets, preset.Name)
 	}
 	var text strings.Builder
-	text.WriteString(fmt.Sprintf("service: {limits: {platform: %d/min, lro: %d/min, list-folders: [%d/10s, %s]}, latency: "+
+	fmt.Fprintf(&text, "service: {limits: {platform: %d/min, lro: %d/min, list-folders: [%d/10s, %s]}, latency: "+
 		"%s%s%s}\nflows:\n",
 		UpTo(t, 40), UpTo(t, 40), UpTo(t, 5), Pick(t, "30/h per tenant", "2 at once"), Pick(t, "200ms", "0s",
 			"{min: 10ms, max: 2s}", "{median: 1s, p95: 3s}"),
 		Pick(t, "", ", window: clock", ", used: {platform: {calls: 3, ago: 20s}}", ", token_life: 2m"),
 		Pick(t, "", "", ", faults: {errors: 10%, dropped: 5%, no_retry_after: 30%}",
 			", faults: {overload: {start: 1s, for: 20s}}", ", capacity: F2", ", capacity: {sku: F2, background: "+
-				"50%, debt: 1000}")))
+				"50%, debt: 1000}"))
 	for i := range UpTo(t, 3) {
 		shapes := []string{
 			"",
@@ -53,10 +53,10 @@ func anyPlan(t *rapid.T) string {
 		if strings.Contains(shape, "pace") {
 			pace = ""
 		}
-		text.WriteString(fmt.Sprintf("  - {identity: %s, client: %s, workers: %d, %s%s%ssteps: %s}\n",
+		fmt.Fprintf(&text, "  - {identity: %s, client: %s, workers: %d, %s%s%ssteps: %s}\n",
 			Pick(t, "a", "b"), Pick(t, presets...), UpTo(t, 8),
 			shape, pace, Pick(t, "", "", "on_failure: stop, ", "timeout: 90s, ", "start: {min: 0s, max: 30s}, "),
-			anySteps(t, 2)))
+			anySteps(t, 2))
 	}
 	return text.String()
 }

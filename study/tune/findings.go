@@ -153,11 +153,11 @@ func (t *teller) sayCheck() {
 				"and it holds with latency from %s to %s times what the plan assumes.",
 			c.Runs, c.Latest, words.Percent(c.PeakPercent), words.Decimal(c.Fastest, 2), words.Decimal(c.Slowest, 2))
 	default:
-		text := fmt.Sprintf("It held in %d of %d runs on seeds, latencies and window phases that the search had not used.",
-			c.Held, c.Runs)
+		text := fmt.Sprintf("It held in %d of %d runs on seeds, latencies and window phases "+
+			"that the search had not used.", c.Held, c.Runs)
 		if c.Doomed > 0 {
-			text += fmt.Sprintf(" In %d of the others a task outlasts the client's patience even with no limit at all, "+
-				"which no pacing prevents.", c.Doomed)
+			text += fmt.Sprintf(" In %d of the others a task outlasts the client's patience "+
+				"even with no limit at all, which no pacing prevents.", c.Doomed)
 		}
 		t.Say(finding.Warning, "margin", "%s", text)
 	}

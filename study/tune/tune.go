@@ -183,7 +183,9 @@ func (t *tuner) addAlternatives(ctx context.Context, summary *Summary, knobs []K
 
 // advise saves the winner and its alternatives. Fewer calls are tried on the plan as written or, if that
 // does not get its work done, on the tuned one.
-func (t *tuner) advise(ctx context.Context, folder *trace.Folder, summary *Summary, tuned *study.Scenario, best *analysis.Metrics) (err error) {
+func (t *tuner) advise(
+	ctx context.Context, folder *trace.Folder, summary *Summary, tuned *study.Scenario, best *analysis.Metrics,
+) (err error) {
 	on, before := t.Scenario, t.baseline
 	if before.CompletedPercent < 100 {
 		on, before = tuned, best
