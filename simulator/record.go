@@ -5,14 +5,14 @@ import (
 	"time"
 
 	"tensile/fabric"
-	"tensile/simulator/server"
+	"tensile/trace"
 )
 
 // record logs an exchange that is over. Its times are the model's, so at a speed of 10 a real second
 // counts as ten.
 func (s *Simulator) record(x *exchange) {
 	answer := &x.answer
-	request := server.Request{
+	request := trace.Request{
 		Seq:          x.seq,
 		Who:          x.who,
 		Op:           x.call.Op,

@@ -18,7 +18,6 @@ import (
 	"tensile/internal/input"
 	"tensile/model"
 	"tensile/model/quota"
-	"tensile/simulator/server"
 	"tensile/simulator/tenant"
 	"tensile/trace"
 )
@@ -53,7 +52,7 @@ type Simulator struct {
 	catalog *fabric.Catalog
 	tenant  *tenant.Tenant
 	results *lru.Cache[model.Task, []byte]
-	log     *server.Log // nil without a sink
+	log     *trace.Log // nil without a sink
 
 	mu       sync.Mutex
 	model    *model.Model
@@ -70,7 +69,7 @@ func New(options Options) *Simulator {
 	s := &Simulator{options: options, catalog: options.Service.Catalog(), tenant: tenant.New(options.Tenant)}
 	s.model = model.New(&s.options.Service, options.Seed)
 	if options.Sink != nil {
-		s.log = server.NewLog(options.Sink)
+		s.log = trace.NewLog(options.Sink)
 	}
 	// Both sizes are positive, so neither call fails.
 	s.accounts, _ = simplelru.NewLRU[fabric.Identity, *quota.Account](MaxIdentities, nil)

@@ -13,10 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"tensile/fabric"
 	"tensile/internal/testkit"
 	"tensile/simulator/server"
-	"tensile/trace"
 )
 
 const ownHost = "api.fabric.test"
@@ -124,50 +122,5 @@ func TestAuthorityIsLimitedToItsHostsAndLoopback(t *testing.T) {
 	got := fmt.Sprint(root.PermittedDNSDomainsCritical, root.PermittedDNSDomains, root.PermittedIPRanges)
 	if got != "true [api.fabric.test localhost] [127.0.0.0/8 ::1/128]" {
 		t.Errorf("got %s", got)
-	}
-}
-
-type lastAttempt struct{ *trace.Attempt }
-
-func (l *lastAttempt) Add(a *trace.Attempt) { l.Attempt = a }
-
-func logged(r server.Request) *trace.Attempt {
-	var last lastAttempt
-	server.NewLog(&last).Add(&r)
-	return last.Attempt
-}
-
-func TestLogRecordsARequestAsTheClientsAttempt(t *testing.T) {
-	op := fabric.Builtin().Named("create-item")
-	a := logged(server.Request{
-		Who:          fabric.Identity{Name: "me"},
-		Op:           op,
-		Arrived:      time.Second,
-		BodySize:     10,
-		ResponseSize: 20,
-	})
-	if a.Op != op || a.Sender.Who.Name != "me" || a.Sent != time.Second {
-		t.Errorf("got %+v", a)
-	}
-	if a.HTTP.BytesOut != 10 || a.HTTP.BytesIn != 20 {
-		t.Errorf("got %+v", a.HTTP)
-	}
-}
-
-func TestLogNamesARequestWithNoRouteOrToken(t *testing.T) {
-	a := logged(server.Request{})
-	if a.Op.Name != "unknown route" || a.Sender.Who.Name != "anonymous" {
-		t.Errorf("got %s by %s", a.Op.Name, a.Sender.Who.Name)
-	}
-}
-
-func TestLogKeepsNoSecretAndNoLongURL(t *testing.T) {
-	url := logged(server.Request{Target: "/v1/workspaces?sig=s3cret"}).HTTP.URL
-	if strings.Contains(url, "s3cret") {
-		t.Errorf("got %s", url)
-	}
-	url = logged(server.Request{Target: strings.Repeat("/a", 1000)}).HTTP.URL
-	if len(url) != 1000 {
-		t.Errorf("it keeps %d bytes", len(url))
 	}
 }

@@ -1,4 +1,4 @@
-package server
+package trace
 
 import (
 	"cmp"
@@ -8,7 +8,6 @@ import (
 
 	"tensile/fabric"
 	"tensile/internal/words"
-	"tensile/trace"
 )
 
 // A Request is one that a handler has finished with.
@@ -19,6 +18,7 @@ type Request struct {
 	Method   string
 	Target   string        // the path and query, as they came
 	Arrived  time.Duration // since the run began
+	Held     time.Duration // by a proxy, before that
 	Latency  time.Duration
 	BodySize int64
 
@@ -35,11 +35,11 @@ type Request struct {
 // reader of the trace to work out. It is safe for concurrent use.
 type Log struct {
 	mu   sync.Mutex
-	sink trace.Sink
+	sink Sink
 }
 
 // NewLog returns a log that gives the sink one attempt at a time.
-func NewLog(sink trace.Sink) *Log { return &Log{sink: sink} }
+func NewLog(sink Sink) *Log { return &Log{sink: sink} }
 
 // unrouted stands for every request that is for no operation.
 var unrouted = fabric.NewOperation("unknown route", http.MethodGet, "/")
@@ -54,17 +54,17 @@ const (
 func (l *Log) Add(r *Request) {
 	// One allocation holds the attempt and what it points to.
 	var record struct {
-		attempt  trace.Attempt
-		sender   trace.Sender
-		exchange trace.Exchange
+		attempt  Attempt
+		sender   Sender
+		exchange Exchange
 	}
-	record.sender = trace.Sender{
+	record.sender = Sender{
 		Flow: "client",
 		Copy: 1,
 		Who:  cmp.Or(r.Who, fabric.Identity{Name: "anonymous"}),
 	}
-	url := trace.Redact(r.Target)
-	record.exchange = trace.Exchange{
+	url := Redact(r.Target)
+	record.exchange = Exchange{
 		Method:    words.Clip(r.Method, maxMethod),
 		URL:       url[:min(len(url), maxURL)],
 		BytesOut:  uint64(r.BodySize),
@@ -73,13 +73,14 @@ func (l *Log) Add(r *Request) {
 		Task:      r.Task,
 	}
 	op := cmp.Or(r.Op, unrouted)
-	record.attempt = trace.Attempt{
+	record.attempt = Attempt{
 		Seq:     r.Seq,
 		Sender:  &record.sender,
 		Op:      op,
 		Origin:  op,
 		Due:     r.Arrived,
 		Sent:    r.Arrived,
+		Held:    r.Held,
 		Latency: r.Latency,
 		Status:  r.Status,
 		Verdict: r.Verdict,
