@@ -29,7 +29,7 @@ func (x *exchange) record(result *vegeta.Result) {
 		BytesOut:  result.BytesOut,
 		BytesIn:   uint64(x.bodyReceived),
 		Error:     x.describeFailure(result),
-		RequestID: onlyGUID(result.Headers.Get(fabric.HeaderRequestID)),
+		RequestID: OnlyGUID(result.Headers.Get(fabric.HeaderRequestID)),
 	}
 }
 
@@ -54,8 +54,8 @@ func (x *exchange) describeFailure(result *vegeta.Result) string {
 	return cause
 }
 
-// onlyGUID returns text from a server if it is a GUID, and otherwise "". Other text could echo a secret.
-func onlyGUID(text string) string {
+// OnlyGUID returns text from a server if it is a GUID, and otherwise "". Other text could echo a secret.
+func OnlyGUID(text string) string {
 	if text == "" || uuid.Validate(text) != nil {
 		return ""
 	}
@@ -106,7 +106,7 @@ func keepTask(c *engine.Call, id string) {
 	c.Cursor.TaskID = id
 	if id != "" {
 		c.Answer.State = fabric.Running
-		c.Attempt.HTTP.Task = onlyGUID(id)
+		c.Attempt.HTTP.Task = OnlyGUID(id)
 	}
 }
 

@@ -4,12 +4,9 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"net/url"
 	"strconv"
 	"sync"
 	"time"
@@ -20,7 +17,6 @@ import (
 	"tensile/attack/engine"
 	"tensile/fabric"
 	"tensile/internal/outline"
-	"tensile/plans"
 )
 
 // The limits of a response.
@@ -68,39 +64,15 @@ type exchange struct {
 func newTransport(running, patience context.Context, config *tls.Config) *transport {
 	lingering, cancel := context.WithCancel(patience)
 	context.AfterFunc(running, func() { time.AfterFunc(Grace, cancel) })
-	return &transport{running: running, lingering: lingering, Transport: &http.Transport{
-		Proxy:               proxyOnce,
-		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
-		TLSClientConfig:     config,
-		TLSHandshakeTimeout: 30 * time.Second,
-		MaxIdleConnsPerHost: plans.MaxWorkers,
-		IdleConnTimeout:     50 * time.Second, // servers usually hang up after a minute
-		DisableCompression:  true,
-	}}
+	return &transport{running: running, lingering: lingering, Transport: NewHTTPTransport(config)}
 }
 
-type exchangeKey struct{}
-
-// Value lets proxyOnce find the exchange from a request's context.
+// Value does for the exchange what SendOnce does for a context.
 func (x *exchange) Value(key any) any {
-	if key == (exchangeKey{}) {
-		return x
+	if key == (dialledKey{}) {
+		return &x.dialled
 	}
 	return x.Context.Value(key)
-}
-
-var errDropped = errors.New("the connection was dropped")
-
-// proxyOnce fails every try of a request but the first. When a reused connection drops, net/http would
-// silently send a GET again, which spends quota that no result shows. It asks for the proxy on each
-// try, so this is the place to prevent that.
-func proxyOnce(r *http.Request) (*url.URL, error) {
-	x, _ := r.Context().Value(exchangeKey{}).(*exchange)
-	if x.dialled {
-		return nil, errDropped
-	}
-	x.dialled = true
-	return http.ProxyFromEnvironment(r)
 }
 
 // open gives x a free slot.
@@ -144,7 +116,7 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	defer cancel()
 	response, err := t.Transport.RoundTrip(r.WithContext(x))
 	if err != nil {
-		x.neverSent = isBeforeSending(err)
+		x.neverSent = IsBeforeSending(err)
 		return nil, err
 	}
 	defer response.Body.Close()
@@ -154,13 +126,6 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	response.Body = http.NoBody
 	return response, nil
-}
-
-// isBeforeSending reports whether an error came from connecting, so that no server has had the request.
-func isBeforeSending(err error) bool {
-	network, isNetwork := errors.AsType[*net.OpError](err)
-	_, isUntrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return isUntrusted || isNetwork && (network.Op == "dial" || network.Op == "proxyconnect")
 }
 
 // readBody keeps a body whole if that is needed or it is small, and otherwise keeps an outline.
