@@ -23,14 +23,15 @@ type Authority struct {
 	config *tls.Config
 }
 
-// NewAuthority makes an authority for the given host names.
+// NewAuthority makes an authority for the given host names. One such as *.example.com stands for
+// the hosts directly under that domain.
 func NewAuthority(hosts []string) (*Authority, error) {
 	const life = 30 * 24 * time.Hour
-	hosts = append(slices.Clip(hosts), "localhost")
+	names := append(slices.Clip(hosts), "localhost")
 	notBefore := time.Now().Add(-time.Hour)
 	notAfter := time.Now().Add(life)
 
-	root, rootKey, err := newRoot(hosts, notBefore, notAfter)
+	root, rootKey, err := newRoot(names, notBefore, notAfter)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +45,7 @@ func NewAuthority(hosts []string) (*Authority, error) {
 		NotAfter:    notAfter,
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-		DNSNames:    hosts,
+		DNSNames:    names,
 		IPAddresses: []net.IP{{127, 0, 0, 1}, net.IPv6loopback},
 	}
 	leaf, err := x509.CreateCertificate(rand.Reader, template, root, key.Public(), rootKey)
@@ -65,6 +66,10 @@ func newRoot(hosts []string, notBefore, notAfter time.Time) (*x509.Certificate, 
 	if err != nil {
 		return nil, nil, err
 	}
+	var domains []string
+	for _, host := range hosts {
+		domains = append(domains, strings.TrimPrefix(host, "*."))
+	}
 	template := &x509.Certificate{
 		Subject:                     pkix.Name{CommonName: "tensile simulator authority"},
 		NotBefore:                   notBefore,
@@ -74,7 +79,7 @@ func newRoot(hosts []string, notBefore, notAfter time.Time) (*x509.Certificate, 
 		MaxPathLenZero:              true,
 		KeyUsage:                    x509.KeyUsageCertSign,
 		PermittedDNSDomainsCritical: true,
-		PermittedDNSDomains:         hosts,
+		PermittedDNSDomains:         domains,
 		PermittedIPRanges: []*net.IPNet{
 			{IP: net.IP{127, 0, 0, 0}, Mask: net.CIDRMask(8, 32)},
 			{IP: net.IPv6loopback, Mask: net.CIDRMask(128, 128)},
@@ -88,7 +93,19 @@ func newRoot(hosts []string, notBefore, notAfter time.Time) (*x509.Certificate, 
 	return root, key, err
 }
 
+// has reports whether a host is one of those that the authority was made for.
+func (a *Authority) has(host string) bool {
+	host = strings.ToLower(host)
+	_, domain, _ := strings.Cut(host, ".")
+	return slices.Contains(a.hosts, host) || slices.Contains(a.hosts, "*."+domain)
+}
+
 // answersFor reports whether a host is one that the server stands in for. A nil authority has none.
 func (a *Authority) answersFor(host string) bool {
-	return a != nil && (slices.Contains(a.hosts, strings.ToLower(host)) || net.ParseIP(host).IsLoopback())
+	return a != nil && (a.has(host) || IsLoopback(host))
+}
+
+// IsLoopback reports whether a host, without a port, is this machine.
+func IsLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }

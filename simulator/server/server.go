@@ -1,7 +1,8 @@
 // Package server puts any http.Handler on a port. The one port speaks HTTP and HTTPS, and answers
-// CONNECT for the hosts of its own certificate authority. A Log records the requests as a trace.
+// CONNECT for the hosts of its own certificate authority.
 //
-// The package knows nothing of the simulator, and never opens a connection to another host.
+// The package knows nothing of the simulator. It opens a connection to another host only if it is
+// given a Dialer.
 package server
 
 import (
@@ -25,7 +26,7 @@ const (
 )
 
 // A Server is a handler that listens. With an authority, its one port speaks HTTP and HTTPS, and
-// answers as a proxy for the authority's hosts. It never forwards anything.
+// answers as a proxy for the authority's hosts.
 type Server struct {
 	URL string // for plain HTTP, and as a proxy
 
@@ -33,15 +34,22 @@ type Server struct {
 	server    *http.Server
 	authority *Authority
 	mux       *tlsMux // nil if authority is
+	dial      Dialer  // nil if other hosts are refused
 }
 
 // Listen serves a handler at an address such as 127.0.0.1:0. authority may be nil.
 func Listen(address string, handler http.Handler, authority *Authority) (*Server, error) {
+	return ListenAndRelay(address, handler, authority, nil)
+}
+
+// ListenAndRelay is Listen for a server that relays a CONNECT for any host that is not the authority's,
+// without reading what passes.
+func ListenAndRelay(address string, handler http.Handler, authority *Authority, dial Dialer) (*Server, error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{URL: urlOf(listener), handler: handler, authority: authority}
+	s := &Server{URL: urlOf(listener), handler: handler, authority: authority, dial: dial}
 	s.server = &http.Server{
 		Handler:           http.HandlerFunc(s.serve),
 		ReadHeaderTimeout: headerTimeout,
@@ -87,6 +95,8 @@ const notForwarded = "The tensile simulator forwards nothing. " +
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	isProxied := r.Method == http.MethodConnect || r.URL.Host != ""
 	switch {
+	case isProxied && s.dial != nil && !s.authority.has(r.URL.Hostname()):
+		s.relay(w, r)
 	case isProxied && !s.authority.answersFor(r.URL.Hostname()):
 		http.Error(w, notForwarded, http.StatusForbidden)
 	case r.Method == http.MethodConnect:
@@ -103,6 +113,6 @@ func (s *Server) tunnel(w http.ResponseWriter) {
 		return
 	}
 	// If the client has gone, the mux's first read fails and closes the connection.
-	_, _ = io.WriteString(conn, "HTTP/1.1 200 Connection established\r\n\r\n")
+	_, _ = io.WriteString(conn, established)
 	go s.mux.add(conn)
 }
