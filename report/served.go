@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"tensile/internal/words"
+	"tensile/study/listen"
 	"tensile/study/serve"
 )
 
 // Invitation is the lines with which a client reaches a simulator, which stands in for host.
-func Invitation(at serve.Address, host string) string {
+func Invitation(at listen.Address, host string) string {
 	url := at.URL + "/v1/workspaces"
 	curl := ""
 	python := ""
@@ -34,12 +35,18 @@ Go:          fabric.NewClient(credential, to.Ptr("%[1]s"), nil)%[6]s
 	lines := []string{text}
 	if at.Proxy != "" {
 		lines = append(lines, "For a client that insists on https://"+host+":")
-		for _, variable := range at.Environment() {
-			name, value, _ := strings.Cut(variable, "=")
-			lines = append(lines, "export "+name+"="+shellQuote(value))
-		}
+		lines = append(lines, exports(at)...)
 	}
 	return strings.Join(lines, "\n") + "\n"
+}
+
+// exports returns the lines that give a shell the environment of a client.
+func exports(at listen.Address) (lines []string) {
+	for _, variable := range at.Environment() {
+		name, value, _ := strings.Cut(variable, "=")
+		lines = append(lines, "export "+name+"="+shellQuote(value))
+	}
+	return lines
 }
 
 func shellQuote(text string) string {

@@ -3,11 +3,6 @@ package serve
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"net"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,8 +18,8 @@ import (
 	"tensile/simulator/server"
 	"tensile/simulator/tenant"
 	"tensile/study"
+	"tensile/study/listen"
 	"tensile/trace"
-	"tensile/trace/recording"
 )
 
 // Options say how a simulator listens, and for whom.
@@ -38,40 +33,14 @@ type Options struct {
 
 	// Until is told where the simulator is, and returns when it should stop. The error, if it is an
 	// *exec.ExitError, is that of the client.
-	Until     func(Address) error
+	Until     func(listen.Address) error
 	IsCommand bool // Until runs a client, which must then send something
 }
 
-// An Address is how clients reach a simulator.
-type Address struct {
-	URL    string
-	Proxy  string // empty without an authority
-	CAFile string
-	Counts func() (calls, refused int)
-}
+// MaxSpeed bounds Options.Speed.
+const MaxSpeed = 100_000
 
-// Environment is the variables that send a client's calls to the simulator, and make it trust that.
-func (a Address) Environment() []string {
-	variables := []string{
-		"TENSILE_URL=" + a.URL,
-		"NO_PROXY=",
-		"no_proxy=",
-		"HTTPS_PROXY=" + a.Proxy,
-		"https_proxy=" + a.Proxy,
-	}
-	for _, name := range []string{"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"} {
-		variables = append(variables, name+"="+a.CAFile)
-	}
-	return variables
-}
-
-// The limits of a simulator.
-const (
-	MaxSpeed    = 100_000
-	MaxRecorded = 2_000_000 // requests; later ones are answered and counted
-)
-
-func (o *Options) check() error {
+func (o *Options) check() (err error) {
 	counts := []int{o.Tenant.Workspaces, o.Tenant.Items, o.Tenant.Folders}
 	switch {
 	case o.Speed < 1 || o.Speed > MaxSpeed:
@@ -90,13 +59,8 @@ func (o *Options) check() error {
 			return input.Errorf("--host %s is not a host name; write one such as %s", words.Quote(host), fabric.Host)
 		}
 	}
-	if !strings.Contains(o.Listen, ":") {
-		o.Listen = "127.0.0.1:" + o.Listen
-	}
-	if _, _, err := net.SplitHostPort(o.Listen); err != nil {
-		return input.Errorf("--listen %s: write an address and a port, such as 127.0.0.1:8080", words.Quote(o.Listen))
-	}
-	return nil
+	o.Listen, err = listen.ParseAddress(o.Listen)
+	return err
 }
 
 // Serve runs a simulator for someone's own client, and judges how that behaved.
@@ -111,8 +75,7 @@ func Serve(setup study.Setup, options Options) (study.Result, error) {
 			return study.Result{}, err
 		}
 	}
-	log := &serveLog{}
-	log.mu.Lock() // until it has a file
+	log := listen.NewLog()
 	sim := simulator.New(simulator.Options{
 		Service: service,
 		Seed:    setup.Seed,
@@ -130,24 +93,26 @@ func Serve(setup study.Setup, options Options) (study.Result, error) {
 		return study.Result{}, err
 	}
 	defer file.Close()
-	log.writer = trace.NewWriter(file, folder.Began)
-	log.mu.Unlock()
+	log.Open(file, folder)
 	address, err := addressOf(listener, authority, folder, options.TLS)
-	address.Counts = log.counts
+	address.Counts = log.Counts
 	if err != nil {
 		return study.Result{}, err
 	}
 
-	clientErr := log.flushing(func() error { return options.Until(address) })
+	clientErr := log.Flushing(func() error { return options.Until(address) })
 
-	if _, ran := errors.AsType[*exec.ExitError](clientErr); clientErr != nil && !ran {
+	if !listen.HasRun(clientErr) {
 		return study.Result{}, clientErr
 	}
 	listener.Shutdown()
-	served, err := judgeServed(folder, service, sim.Capacities(), log, options.Speed)
+	recorded, err := log.Close(folder, service.Catalog())
 	if err != nil {
 		return study.Result{}, err
 	}
+	calls, _ := log.Counts()
+	header := study.Header{Manifest: folder.Manifest}
+	served := newSummary(header, recorded, &service, sim.Capacities(), calls, options.Speed)
 	served.expect(options, clientErr)
 	served.Findings = findings(served, options.IsCommand, clientErr)
 	return study.Conclude(folder, served)
@@ -158,8 +123,7 @@ func addressOf(
 	authority *server.Authority,
 	folder *trace.Folder,
 	secure bool,
-) (a Address, err error) {
-	const caFile = "ca.pem"
+) (a listen.Address, err error) {
 	a.URL = listener.URL
 	if secure {
 		a.URL = listener.SecureURL()
@@ -168,23 +132,6 @@ func addressOf(
 		return a, nil
 	}
 	a.Proxy = listener.URL
-	a.CAFile, err = filepath.Abs(folder.Path(caFile))
-	return a, cmp.Or(err, folder.Write(caFile, authority.PEM))
-}
-
-// judgeServed reads back what a simulator has recorded.
-func judgeServed(
-	folder *trace.Folder,
-	service model.Service,
-	capacities []model.Running,
-	log *serveLog,
-	speed float64,
-) (*Summary, error) {
-	reader := recording.NewReader(service.Catalog())
-	err := log.close()
-	calls, _ := log.counts()
-	if err == nil && calls > 0 {
-		err = study.ReadFile(context.Background(), folder.Path(trace.ResultsFile), reader.Read)
-	}
-	return newSummary(study.Header{Manifest: folder.Manifest}, reader.Close(), &service, capacities, calls, speed), err
+	a.CAFile, err = listen.SaveRoots(folder, authority.PEM)
+	return a, err
 }

@@ -4,16 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"time"
 
 	"tensile/analysis"
-	"tensile/fabric"
-	"tensile/internal/input"
 	"tensile/model"
-	"tensile/model/quota"
 	"tensile/study"
 	"tensile/study/finding"
-	"tensile/trace"
+	"tensile/study/listen"
 	"tensile/trace/recording"
 )
 
@@ -46,16 +42,9 @@ func newSummary(
 	requests int,
 	speed float64,
 ) *Summary {
-	collector := analysis.NewCollector(func(name string, who fabric.Identity) []quota.Rule {
-		if who.Name == recording.Crowd {
-			return nil
-		}
-		return service.Rules(name, who)
-	}, r.Senders)
-	r.Replay(collector, time.Duration(header.Began.UnixNano()), input.Forever)
 	s := &Summary{
 		Header:          header,
-		Metrics:         collector.Close(trace.Outcome{}, analysis.LowerBound{}),
+		Metrics:         listen.Measure(r, service, header.Began),
 		ClientBehaviour: analysis.BehaviourOf(r, speed),
 		Speed:           speed,
 		Requests:        requests,
