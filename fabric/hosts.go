@@ -9,6 +9,7 @@ import (
 const (
 	Host              = "api." + fabricDomain
 	PowerBIHost       = "api." + powerBIDomain
+	ClusterHosts      = "*." + clusterDomain // to which a Location header may point
 	TokenScope        = "https://" + Host + "/.default"
 	PowerBITokenScope = "https://" + clusterDomain + "/powerbi/api/.default"
 )

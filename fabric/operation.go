@@ -151,7 +151,10 @@ func (op *Operation) Selector() string {
 }
 
 // PowerBI reports whether op belongs to Power BI's own API, whose errors have another shape.
-func (op *Operation) PowerBI() bool { return hasPrefixFold(op.Path, "/v1.0/myorg") }
+func (op *Operation) PowerBI() bool { return IsPowerBI(op.Path) }
+
+// IsPowerBI reports whether path belongs to Power BI's own API.
+func IsPowerBI(path string) bool { return hasPrefixFold(path, "/v1.0/myorg") }
 
 // Admin reports whether op needs a tenant administrator.
 func (op *Operation) Admin() bool {
