@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -43,6 +44,7 @@ func Main() int {
 	root.PersistentPreRun = func(*cobra.Command, []string) { began = true }
 	cmd, err := root.ExecuteContextC(ctx)
 	_, isBadInput := errors.AsType[*input.Error](err)
+	failed, isCommandFailure := err.(*exec.ExitError) //nolint:errorlint // a wrapped one is not that of the client
 	switch {
 	case ctx.Err() != nil && cmd.Annotations[endsOnInterrupt] == "":
 		return exitInterrupted
@@ -50,6 +52,8 @@ func Main() int {
 		return exitDone
 	case errors.Is(err, errMissed):
 		return exitMissed
+	case isCommandFailure:
+		return exitCodeOf(failed)
 	case !began:
 		complain(fmt.Sprintf("%s; see %s --help", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath()))
 		return exitBadInput
@@ -86,7 +90,8 @@ Exit codes: 0 done; 1 an expectation was missed; 2 bad usage or input; 3 could n
 		SilenceUsage:  true,
 	}
 	root.AddCommand(runCommand(), predictCommand(), tuneCommand(), sizeCommand(), explainCommand(), importCommand(),
-		probeCommand(), serveCommand(), cleanupCommand(), reportCommand(), limitsCommand(), plansCommand())
+		probeCommand(), serveCommand(), proxyCommand(), cleanupCommand(), reportCommand(),
+		limitsCommand(), plansCommand())
 	return root
 }
 

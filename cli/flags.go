@@ -32,9 +32,20 @@ func (s *shared) reportFlags() *pflag.FlagSet {
 
 // serviceFlags say what is assumed of Fabric.
 func serviceFlags(s *study.Setup) *pflag.FlagSet {
+	flags := serviceFlag(s)
+	flags.Uint64Var(&s.Seed, "seed", 1, "the seed of every random draw")
+	return flags
+}
+
+func serviceFlag(s *study.Setup) *pflag.FlagSet {
 	flags := newFlagSet()
 	flags.StringVar(&s.Service, "service", "", "lay the service block of `FILE` over what is assumed of Fabric")
-	flags.Uint64Var(&s.Seed, "seed", 1, "the seed of every random draw")
+	return flags
+}
+
+func caFileFlag(file *string) *pflag.FlagSet {
+	flags := newFlagSet()
+	flags.StringVar(file, "ca-file", "", "trust the authorities in this PEM `FILE` too")
 	return flags
 }
 
@@ -103,7 +114,7 @@ func liveFlags(o *target.Options, yes *bool) *pflag.FlagSet {
 	permissions := words.List(live.Permission("").Choices(), "and")
 	flags := newFlagSet()
 	flags.BoolVarP(yes, "yes", "y", false, "send live traffic without asking")
-	flags.StringVar(&o.CAFile, "ca-file", "", "trust the authorities in this PEM `FILE` too")
+	flags.AddFlagSet(caFileFlag(&o.CAFile))
 	flags.Func("allow", "let a live run do more than read: any of these `permissions`: "+permissions, allow)
 	return flags
 }

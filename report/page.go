@@ -13,6 +13,7 @@ import (
 	"tensile/study"
 	"tensile/study/explain"
 	"tensile/study/finding"
+	"tensile/study/proxy"
 	"tensile/study/reopen"
 	"tensile/study/run"
 	"tensile/study/serve"
@@ -56,6 +57,8 @@ func New(summary study.Summary) *Page {
 		p.addExplanation(s)
 	case *serve.Summary:
 		p.addServed(s)
+	case *proxy.Summary:
+		p.addProxied(s)
 	case *reopen.Comparison:
 		p.addComparison(s)
 	}

@@ -12,6 +12,7 @@ import (
 	"tensile/study"
 	"tensile/study/explain"
 	"tensile/study/finding"
+	"tensile/study/proxy"
 	"tensile/study/run"
 	"tensile/study/serve"
 	"tensile/study/size"
@@ -146,6 +147,8 @@ func blank(command string) study.Summary {
 		return new(explain.Summary)
 	case "serve":
 		return new(serve.Summary)
+	case "proxy":
+		return new(proxy.Summary)
 	case "report":
 		return new(Comparison)
 	}
