@@ -52,6 +52,11 @@ func Import(ctx context.Context, names []string, setup Setup) (*Imported, error)
 	_, limits := analysis.Infer(r, service)
 	i.plan.Service = analysis.Fitted(limits)
 	i.plan.Service.Latency = draft.PollLatency(r)
+	for name, given := range service.Limits { // to a proxy; they hold unless refusals have shown otherwise
+		if i.plan.Service.Limits[name] == nil {
+			i.plan.Service.Limits[name] = given
+		}
+	}
 	if len(i.plan.Service.Limits) == 0 {
 		i.plan.Service.Limits = nil
 	}

@@ -73,12 +73,16 @@ func recordingIn(name string, service *model.Service) (string, error) {
 		return "", err
 	}
 	if !folder.Has(trace.ResultsFile) {
-		return "", input.Errorf("%s comes from %s, which sends no traffic; name a folder of run, probe or serve",
+		return "", input.Errorf("%s comes from %s, which sends no traffic; name a folder of run, probe, serve or proxy",
 			name, folder.Command)
 	}
 	saved, err := plans.Overlay(model.Service{}, folder.Path(trace.PlanFile))
 	if err == nil && service.Operations == nil {
 		service.Operations = saved.Operations
+	}
+	// Traffic that a proxy has paced has no refusals to show the limits that shaped it.
+	if err == nil && service.Limits == nil && folder.Command == "proxy" {
+		service.Limits = saved.Limits
 	}
 	return folder.Path(trace.ResultsFile), nil
 }

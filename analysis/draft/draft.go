@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -63,7 +64,8 @@ func Flows(r *recording.Recording) []Flow {
 		sender := r.Calls[c.Of].Sender
 		if int(c.Of) == i {
 			place[i] = int32(len(tasks[sender]))
-			tasks[sender] = append(tasks[sender], &task{op: r.Op(c), url: c.URL, start: c.Sent - began})
+			start := max(c.Arrived()-began, 1)
+			tasks[sender] = append(tasks[sender], &task{op: r.Op(c), url: c.URL, start: start})
 		}
 		tasks[sender][place[c.Of]].add(c, c.Sent-began, r.Op(c))
 		flow := &flows[sender]
@@ -75,6 +77,9 @@ func Flows(r *recording.Recording) []Flow {
 		if !c.Is(recording.Continued) && c.Refused() {
 			flow.Failed++
 		}
+	}
+	for _, own := range tasks { // a proxy may have sent them in another order
+		slices.SortStableFunc(own, func(a, b *task) int { return cmp.Compare(a.start, b.start) })
 	}
 	return gather(r.Senders, tasks, flows)
 }

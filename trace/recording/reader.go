@@ -74,6 +74,7 @@ type exchange struct {
 	op          *fabric.Operation // if the log names it
 	method, url string
 	at          time.Time
+	held        time.Duration // by a proxy, before at
 	latency     time.Duration
 	sender      trace.Sender
 	status      int
@@ -166,6 +167,7 @@ func (r *Reader) take(line int, x *exchange) error {
 	if x.header != nil {
 		x.readResponse()
 	}
+	c.held = spanOf(x.held)
 	c.latency = spanOf(x.latency)
 	c.retryAfter = spanOf(x.RetryAfter)
 	c.wait = spanOf(x.Wait)

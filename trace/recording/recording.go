@@ -53,6 +53,7 @@ type Call struct {
 	URL  uint64        // a digest of the method, path and query, less any paging
 
 	latency, retryAfter, wait, backoff span
+	held                               span
 	Page, Task                         uint32 // digests; 0 if it has none
 	Workspace, Dataset                 fabric.ResourceID
 	Rows                               int32 // 0 if that is not known
@@ -92,6 +93,9 @@ func spanOf(d time.Duration) span { return span(d.Seconds()) }
 func (s span) duration() time.Duration {
 	return time.Duration(math.Round(float64(s)*1e6)) * time.Microsecond
 }
+
+// Arrived is when the client made the call. That is before it was sent if a proxy held it.
+func (c *Call) Arrived() time.Duration { return c.Sent - c.held.duration() }
 
 // Latency is 0 if it is not known.
 func (c *Call) Latency() time.Duration { return c.latency.duration() }

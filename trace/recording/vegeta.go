@@ -154,6 +154,8 @@ func (s *Sink) Add(a *trace.Attempt) {
 	x.timed(a.Latency)
 	if a.Try > 0 {
 		x.Flags |= Stated
+	} else { // a server recorded it, so the wait is no part of the client's own pace
+		x.held = min(max(a.Held, 0), input.Longest)
 	}
 	before := len(s.reader.Calls)
 	s.Err = cmp.Or(s.Err, s.reader.take(int(a.Seq)+1, &x))
