@@ -36,6 +36,7 @@ var benchmarks = []struct {
 	{"flat-out", flatOut},
 	{"lateness", lateness},
 	{"serve", serve},
+	{"proxy", proxy},
 	{"report", report},
 	{"events", events},
 	{"files", files},

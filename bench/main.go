@@ -121,9 +121,11 @@ events {}
 http {
   access_log off; keepalive_requests 100000000;
   limit_req_zone $http_authorization zone=quota:1m rate=500r/m;
+  upstream self { server %[2]s; keepalive 8; keepalive_requests 100000000; }
   server {
     listen %[2]s;
     location /v1/workspaces { return 200 '{"value":[]}'; }
+    location /proxied/ { proxy_pass http://self/; proxy_http_version 1.1; proxy_set_header Connection ""; }
     location /v1/capacities { limit_req zone=quota burst=500 nodelay; limit_req_status 429; empty_gif; }
   }
 }
