@@ -151,9 +151,12 @@ func (e *Engine) callHead(l *line, now time.Duration) {
 
 // release gives back the places of w's last request, and those of its task unless it goes on polling.
 func (e *Engine) release(w *worker) {
-	if len(w.places) == 0 {
-		return
+	if len(w.places) > 0 { // this much is inlined, since most workers hold none
+		e.releasePlaces(w)
 	}
+}
+
+func (e *Engine) releasePlaces(w *worker) {
 	willPoll := w.stage == following && w.nextRole == trace.Poll
 	retriesPoll := w.stage == holding && w.Attempt.Role == trace.Poll
 	w.places = slices.DeleteFunc(w.places, func(p place) bool {
