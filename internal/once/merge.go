@@ -21,6 +21,7 @@ type merge struct {
 	instants  map[int][]int64 // of the rows that each part has added, in order
 	twinsIn   map[int]bool    // parts that have equal rows of their own
 	firstWith map[key]*shown
+	digits    Set // of each instant and figure in full
 }
 
 // A span is the first and last instant of some rows.
@@ -95,16 +96,24 @@ func (m *merge) groups() (groups [][]int) {
 // compare takes the parts of a group in turn, each against the events of all before it.
 func (m *merge) compare(group []int, overlap table.Overlap) error {
 	m.firstWith = map[key]*shown{}
+	m.digits = Set{}
 	m.instants = map[int][]int64{}
 	m.twinsIn = map[int]bool{}
 	slices.Sort(group)
 	for _, part := range group {
 		c := m.take(part)
-		if len(c.shared) > 0 && overlap != table.Once && !m.isSameLog(part, c) {
-			return m.parts[part].Place.Errorf(
-				"this and %s have %s alike, but do not agree on the time that both cover; "+
-					"pass --overlap once if those are the same, or --overlap add if they are not",
-				m.parts[slices.Min(c.others)].Place.File, words.Count(len(c.shared), "row"))
+		if len(c.shared) == 0 {
+			continue
+		}
+		this, other := m.parts[part], m.parts[slices.Min(c.others)]
+		switch agree := m.isSameLog(part, c); {
+		case !agree && overlap == table.Once && this.Resolution != other.Resolution:
+			return this.Place.Errorf("the times of this and of %s are rounded differently, so their rows cannot be paired; "+
+				"keep the more exact file only", other.Place.File)
+		case overlap != table.Once && (!agree || c.differs):
+			return this.Place.Errorf("this and %s have %s alike, but do not agree on the time that both cover; "+
+				"pass --overlap once if those are the same, or --overlap add if they are not",
+				other.Place.File, words.Count(len(c.shared), "row"))
 		}
 	}
 	return nil
@@ -139,6 +148,7 @@ func (m *merge) take(part int) (c comparison) {
 		if s.inLast > 1 {
 			m.twinsIn[part] = true
 		}
+		hasNewDigits := mark.Digits != 0 && m.digits.Add(mark.Digits*0x9e3779b97f4a7c15+uint64(k.instant))
 		if s.inLast > s.count || p.IsSettled && !p.Hidden {
 			s.count++
 			added = append(added, k.instant)
@@ -146,7 +156,7 @@ func (m *merge) take(part int) (c comparison) {
 		}
 		m.repeats[i] = true
 		c.shared = append(c.shared, k.instant)
-		c.differs = c.differs || s.count == 1 && !mark.agrees(m.mark(int(s.row)))
+		c.differs = c.differs || hasNewDigits || s.count == 1 && !mark.agrees(m.mark(int(s.row)))
 		if !slices.Contains(c.others, int(s.part)) {
 			c.others = append(c.others, int(s.part))
 		}
@@ -183,8 +193,6 @@ func (m *merge) isSameLog(part int, c comparison) bool {
 	mine, others := own(both)
 	mineInside, othersInside := own(both.inner())
 	switch {
-	case c.differs:
-		return false
 	case mineAtAll == 0 && othersAtAll == 0:
 		return true
 	case both.first == both.last && hasTwins:

@@ -29,7 +29,8 @@ func (s Set) Add(digest uint64) bool {
 // A Mark is what a row with no id is known by.
 type Mark struct {
 	At      int64  // in Unix nanoseconds
-	Figures uint64 // a digest of what every table of the kind has
+	Figures uint64 // a digest of what every table of the kind has, as coarsely as a copy may round it
+	Digits  uint64 // and of the same in full, if that is finer
 	Names   uint32 // and of the known columns that a table may lack, such as who or what it was
 	Rest    uint32 // and of the columns that nobody reads; 0 if there are none
 }

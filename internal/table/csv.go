@@ -82,6 +82,9 @@ func (f *file) readCSV(in *input.Stream) error {
 		switch {
 		case text.N == 0:
 			return next.Errorf("the row is longer than the limit of 64 MiB; check its quotes")
+		case errors.Is(err, io.EOF) && separator == ',' && g.short > 0 && g.split.Line > 0:
+			return g.split.Errorf("the last cell looks like the thousands of the figure before it, since other rows lack it; " +
+				"quote that figure, or give every row all of its cells")
 		case errors.Is(err, io.EOF) && text.last != '\n' && g.isCutShort():
 			return input.Cut(g.place, errors.New("its last row lacks cells"))
 		case errors.Is(err, io.EOF):

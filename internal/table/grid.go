@@ -57,6 +57,7 @@ type grid struct {
 	rows       int // of data
 	short      int // rows of data with fewer cells than the header
 	endsShort  bool
+	split      input.Place // the first row in which a figure may have been cut at its thousands mark
 }
 
 func (g *grid) take(record []string) error {
@@ -81,6 +82,8 @@ func (g *grid) take(record []string) error {
 	g.endsShort = len(record) < len(g.columns)
 	if g.endsShort {
 		g.short++
+	} else if g.split.Line == 0 && g.maySplitFigure(record) {
+		g.split = g.place
 	}
 	if err := g.checkCells(record); err != nil {
 		g.row.Err = err
@@ -156,6 +159,16 @@ func (g *grid) checkCells(record []string) error {
 	return nil
 }
 
+var threeDigits = regexp.MustCompile(`^\d{3}(\.\d+)?$`)
+
+// maySplitFigure reports whether a figure and the cell after it, which is not for a figure, read as 250,000.
+func (g *grid) maySplitFigure(record []string) bool {
+	last := len(g.columns) - 1
+	isFigure := func(c *column) bool { return c.rank > 0 && slices.Contains(g.Figures, c.field) }
+	return last > 0 && len(record[last-1]) <= 3 && isFigure(g.columns[last-1]) && !isFigure(g.columns[last]) &&
+		threeDigits.MatchString(record[last])
+}
+
 // isCutShort reports whether the last row alone lacks cells.
 func (g *grid) isCutShort() bool { return g.endsShort && g.short == 1 && g.rows > 1 }
 
@@ -194,7 +207,7 @@ const (
 
 var (
 	totalLabel = regexp.MustCompile(
-		`(?i)^\W*((grand |sub)?(totals?|sum)|summe|gesamt(summe|ergebnis)?|totaal|totale|totalt|summa|somme)\b`)
+		`(?i)^\W*((grand |sub)?(totals?|sum)|summe|gesamt(summe|ergebnis)?|totaal|totale|totalt|summa|somme|ergebnis|all)\b`)
 	cutNotice  = regexp.MustCompile(`(?i)^exported data (exceeded|limited)|some data may have been omitted`)
 	filterNote = regexp.MustCompile(`(?i)^\W*(applied filters|angewendete filter|filtres appliqués|filtros aplicados)`)
 	// strayRow is a row with another separator than the file's.
@@ -207,7 +220,7 @@ func (g *grid) kindOf(record []string) recordKind {
 	cells := filled(record)
 	isValue := func(c cell) bool { return isFigure(c.text) || g.spellingOf(c.text) != nil }
 	switch {
-	case len(cells) == 0, slices.ContainsFunc(cells, g.labelsTotal):
+	case len(cells) == 0, strings.Trim(strings.Join(cells, ""), "- ") == "", slices.ContainsFunc(cells, g.labelsTotal):
 		return note
 	case slices.ContainsFunc(g.row.cells, isValue):
 		return data

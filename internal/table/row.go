@@ -96,7 +96,7 @@ func Key(header string) string {
 }
 
 // qualifier is what Power BI and Eventhouse put around a column's name: Table[Name], data.name, Sum of Name.
-var qualifier = regexp.MustCompile(`(?i)^(?:[^\[\]]+\[|data[._]|sum of )`)
+var qualifier = regexp.MustCompile(`(?i)^(?:[^\[\]]+\[|data[._]|(?:sum of|summe von|somme de|suma de) )`)
 
 // headers finds the column of a header, and remembers it.
 type headers struct {

@@ -97,7 +97,7 @@ func (l *Layout) Read(in *input.Stream, conventions *Conventions, visit func(*Ro
 	default:
 		err = f.readCSV(in)
 	}
-	return cmp.Or(err, f.checkRepeatedHour())
+	return cmp.Or(err, f.checkClockChanges())
 }
 
 var jsonArray = regexp.MustCompile(`^\[\s*\{`)

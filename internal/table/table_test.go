@@ -242,6 +242,16 @@ func TestJSONLinesKeepTheirOrderAcrossBatches(t *testing.T) {
 	}
 }
 
+func TestTheHourThatIsSkippedIsAskedAbout(t *testing.T) {
+	expect(t, times(t, "2026-03-29 01:59:58", "2026-03-29 03:00:01"), table.Conventions{}, "error: t.csv:3: the time leaps")
+}
+
+func TestAFigureThatWasCutAtItsThousandsIsRefused(t *testing.T) {
+	text := "time,cost,name\n" + nine + ",250,000\n" + nine + ",480\n"
+	expect(t, save(t, text), table.Conventions{}, "error: t.csv:2: the last cell looks like the thousands")
+	expect(t, save(t, "time,cost\n----,----\n"+nine+",1\n"), table.Conventions{}, nine+"=1")
+}
+
 func TestAWorkbookCellIsItsValue(t *testing.T) {
 	book := excelize.NewFile()
 	testkit.Check(t, book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: new(true)}))

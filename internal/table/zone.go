@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"tensile/internal/input"
 	"tensile/internal/words"
 )
 
@@ -16,6 +17,7 @@ type sequence struct {
 	steps [2]int
 	leaps [2]int // steps that are too long to be rows that were written a little late
 	turns [2]int // the line after the first leap that the end of summer time would explain
+	skip  int    // and after the first that its start would
 }
 
 func (t *Table) sequence(f Field) *sequence {
@@ -41,6 +43,10 @@ func (s *sequence) add(t time.Time, line int) {
 		return
 	}
 	s.leaps[way]++
+	isAnHour := step.Abs() >= time.Hour && step.Abs() < time.Hour+leap
+	if s.skip == 0 && isAnHour && maySkip(t) && max(t.Hour(), last.Hour())-min(t.Hour(), last.Hour()) == 2 {
+		s.skip = line
+	}
 	if s.turns[way] == 0 && step.Abs() <= time.Hour && mayRepeat(t) && mayRepeat(last) {
 		s.turns[way] = line
 	}
@@ -55,6 +61,14 @@ func mayRepeat(t time.Time) bool {
 	return t.Weekday() == time.Sunday && (isLast || isFirst) && 1 <= t.Hour() && t.Hour() <= 3
 }
 
+// maySkip reports whether a local time lies next to an hour that one of those regions leaves out.
+func maySkip(t time.Time) bool {
+	_, month, day := t.Date()
+	isInMarch := month == time.March && (day >= 25 || 8 <= day && day <= 14)
+	isInTheSouth := month == time.September && day >= 24 || month == time.October && day <= 7
+	return t.Weekday() == time.Sunday && (isInMarch || isInTheSouth) && t.Hour() <= 4
+}
+
 func (s *sequence) isNewestFirst() bool { return s.steps[1] > s.steps[0] }
 
 // turn returns the line at which times that are otherwise in order run the other way, or 0, and how
@@ -67,16 +81,21 @@ func (s *sequence) turn() (line, leaps int) {
 	return s.turns[against], s.leaps[against]
 }
 
-// checkRepeatedHour fails if times of no known zone run backwards as they do when summer time ends.
-func (f *file) checkRepeatedHour() error {
+// checkClockChanges fails if times of no known zone move as they do when summer time begins or ends.
+func (f *file) checkClockChanges() error {
 	const mostInOrder = 10 // leaps; a table with more has no order to run against
 	for _, t := range f.tables {
 		for _, field := range slices.Sorted(maps.Keys(t.clocks)) {
-			if line, leaps := t.clocks[field].turn(); line > 0 && leaps <= mostInOrder {
-				at := t.Place
-				at.Line = line
-				return Ambiguous{at.Errorf("the time runs backwards here, as it does when summer time ends; " +
-					"pass --zone with its zone, as in Europe/Berlin, or --zone UTC if its clock never changes")}
+			s := t.clocks[field]
+			line, leaps := s.turn()
+			what := "runs backwards here, as it does when summer time ends"
+			if line == 0 {
+				line, leaps = s.skip, s.leaps[0]+s.leaps[1]
+				what = "leaps by an hour here, as it does when summer time begins"
+			}
+			if line > 0 && leaps <= mostInOrder {
+				return Ambiguous{input.Place{File: t.Place.File, Line: line}.Errorf("the time %s; "+
+					"pass --zone with its zone, as in Europe/Berlin, or --zone UTC if its clock never changes", what)}
 			}
 		}
 	}

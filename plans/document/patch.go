@@ -75,6 +75,12 @@ func (p *patcher) patch(y *yaml.Node, before, after *Node) *yaml.Node {
 			changed.Content[i] = p.patch(changed.Content[i], before.Items[i], item)
 		}
 	case isAlike && after.Kind == Map && y.Kind == yaml.MappingNode:
+		for _, f := range before.Fields {
+			if after.Get(f.Key) == nil {
+				i := valueIndex(&changed, f.Key)
+				changed.Content = slices.Delete(changed.Content, i-1, i+1)
+			}
+		}
 		for _, f := range after.Fields {
 			if old := before.Get(f.Key); old == nil || old.Inline() != f.Value.Inline() {
 				i := valueIndex(&changed, f.Key)

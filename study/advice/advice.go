@@ -87,7 +87,7 @@ func beats(m, other *analysis.Metrics) bool {
 	switch {
 	case m.CompletedPercent != other.CompletedPercent:
 		return m.CompletedPercent > other.CompletedPercent
-	case m.Calls.Failed > other.Calls.Failed || m.Calls.Refused > other.Calls.Refused:
+	case m.CutShort(), m.Calls.Failed > other.Calls.Failed || m.Calls.Refused > other.Calls.Refused:
 		return false
 	case m.Calls.Refused == 0 && other.Calls.Refused > 0:
 		return float64(m.Finish) <= margin*float64(other.Finish)
@@ -126,6 +126,9 @@ func Outcome(f analysis.Forecast) string {
 	text := fmt.Sprintf("%s with %s", f.Finish, finding.OrNone(f.Calls.Refused, "refusal"))
 	if f.Calls.Failed > 0 {
 		text += " and " + words.Count(f.Calls.Failed, "failed call")
+	}
+	if f.CompletedPercent < 100 {
+		text += ", and gets " + words.Percent(f.CompletedPercent) + " of the work done"
 	}
 	return text
 }

@@ -128,7 +128,13 @@ func (p *teller) sayClients(program *plans.Program) {
 }
 
 func (p *teller) sayAdvice(program *plans.Program) {
-	if d := program.Shares().Crowded(); d != nil {
+	shares := program.Shares()
+	isSplit := func(f plans.Flow) bool { return f.Pace.ByQuota() && !f.Pace.Shared }
+	if len(program.Flows) > 1 && shares.Most() > 1 && slices.ContainsFunc(program.Flows, isSplit) {
+		p.Say(finding.Note, "split", "Flows that draw on one limit each keep to an equal part of it, even while the "+
+			"others are idle. With pace: {quota: 100%%, shared: true} they see each other.")
+	}
+	if d := shares.Crowded(); d != nil {
 		p.Say(finding.Warning, "crowded",
 			"%s split the limit on %s, which allows only %s. They must share one proxy (shared: true), or take turns.",
 			words.Count(d.All, "process"), d.Name, d.Limit.Words())

@@ -112,10 +112,11 @@ func (s *FlowSettings) changes(ownTerms bool) string {
 func (s *Summary) candidates(on *study.Scenario) (all []advice.Candidate) {
 	if changes := s.Best.changes(false); changes != "" {
 		text := "Set " + changes + paceNote(&s.Best)
-		all = append(all, advice.Candidate{Change: text, Plan: s.Best.plan, IsChosen: true})
+		all = append(all, advice.Candidate{Change: text, Plan: s.Best.plan, IsChosen: s.aims.Met()})
 	}
 	if own := s.KnobsOnly; own != nil && own.Holds && own.changes(true) != "" {
-		text := "With the client's own settings alone, use " + own.changes(true)
+		text := "With the client's own settings alone, use " + own.changes(true) +
+			", which holds while latency is as the plan assumes"
 		all = append(all, advice.Candidate{Change: text, Plan: own.plan})
 	}
 	// What the winner has settled is not advised again at another value.

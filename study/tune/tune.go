@@ -54,8 +54,7 @@ func Tune(ctx context.Context, name string, setup study.Setup, options Options) 
 		return study.Result{}, err
 	}
 	if !advice.CanPaceByQuota(s.Program) {
-		// Such a client has only its own settings.
-		knobs = slices.DeleteFunc(knobs, func(k Knob) bool { return k == Quota })
+		knobs = hostedKnobs(s.Program, knobs)
 	}
 	baseline, err := s.Predict(ctx, setup.Progress)
 	if err != nil {
@@ -97,6 +96,16 @@ func Tune(ctx context.Context, name string, setup study.Setup, options Options) 
 	return result, err
 }
 
+// hostedKnobs returns the knobs of a plan with a client that runs inside Fabric. If that is the whole
+// plan, its own sleep is the only pace that it can keep.
+func hostedKnobs(program *plans.Program, knobs []Knob) []Knob {
+	if len(program.Flows) == 1 && slices.Contains(knobs, Pace) {
+		isCode := func(k Knob) bool { return k != PageSize && k != Batch }
+		return append(slices.DeleteFunc(knobs, isCode), sleep)
+	}
+	return slices.DeleteFunc(knobs, func(k Knob) bool { return k == Quota })
+}
+
 // fill runs every search that a tuning reports, and returns the winner.
 func (t *tuner) fill(
 	ctx context.Context,
@@ -114,7 +123,7 @@ func (t *tuner) fill(
 	if err != nil {
 		return nil, nil, err
 	}
-	if slices.Contains(knobs, Quota) && !t.baseline.Overloaded() {
+	if (slices.Contains(knobs, Quota) || slices.Contains(knobs, sleep)) && !t.baseline.Overloaded() {
 		t.trials = append(t.trials, farTrials(t.Seed)...)
 	}
 	point, check, err := t.best(ctx, sp)
@@ -165,7 +174,7 @@ func (t *tuner) isLarge() bool {
 
 // addAlternatives finds how well an even pace alone does, and the clients' own knobs alone.
 func (t *tuner) addAlternatives(ctx context.Context, summary *Summary, knobs []Knob, mostWorkers int) (err error) {
-	if t.isLarge() {
+	if t.isLarge() || slices.Contains(knobs, sleep) {
 		return nil
 	}
 	if slices.Contains(knobs, Pace) {

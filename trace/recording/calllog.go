@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"tensile/fabric"
 	"tensile/internal/input"
@@ -112,6 +113,10 @@ func (r *Reader) readCallLog(in *input.Stream) error {
 		}
 	}
 	own := r.Calls[first:]
+	if err == nil && lacksSeconds(own) {
+		return r.at(0).Errorf("its times have been rounded, to whole minutes or to five decimals of a day, " +
+			"so no window can be found; save them in full")
+	}
 	for i := range own {
 		own[i].Seq = int32(first + i)
 		if !t.isPrecise {
@@ -255,4 +260,17 @@ func (t *tableLog) mayBeCall(row *table.Row) bool {
 	hasTime := timeErr == nil || timeLike.MatchString(row.Text(when))
 	hasTarget := row.Has(address) || t.Catalog.Named(row.Text(operationName)) != nil
 	return hasTime && hasStatus || hasTarget && (hasTime || hasStatus)
+}
+
+// lacksSeconds reports whether calls that were refused have times too coarse to show their windows.
+func lacksSeconds(calls []Call) bool {
+	const enough = 20
+	isRefused := func(c Call) bool { return c.Refused() }
+	if len(calls) < enough || calls[0].Sent == calls[len(calls)-1].Sent || !slices.ContainsFunc(calls, isRefused) {
+		return false
+	}
+	isAllIn := func(unit time.Duration) bool {
+		return !slices.ContainsFunc(calls, func(c Call) bool { return c.Sent%unit != 0 })
+	}
+	return isAllIn(time.Minute) || isAllIn(24*time.Hour/100_000) && !isAllIn(time.Second)
 }

@@ -132,7 +132,13 @@ func (l *ledger) blur(part int) time.Duration {
 func (l *ledger) mark(i int) once.Mark {
 	b, d := &l.bookings[i], &l.details[i]
 	at := TimeOf(int(b.At)).Add(time.Duration(d.offset) * time.Millisecond)
-	return once.Mark{At: at.UnixNano(), Figures: figures(b), Names: d.names, Rest: d.rest}
+	// A spreadsheet may show a cost without its decimals. Small costs would all look alike then.
+	const leastRounded = 9.5
+	rounded := *b
+	if b.Amount >= leastRounded {
+		rounded.Amount = capacity.CUSeconds(math.Round(float64(b.Amount)))
+	}
+	return once.Mark{At: at.UnixNano(), Figures: figures(&rounded), Digits: figures(b), Names: d.names, Rest: d.rest}
 }
 
 // drop removes bookings, and returns how many.
