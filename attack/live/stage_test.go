@@ -189,7 +189,9 @@ func (s *stage) clean() {
 }
 
 func (s *stage) cleanUntil(ctx context.Context) error {
+	s.mu.Lock()
 	s.requests = nil
+	s.mu.Unlock()
 	return s.journal.Clean(ctx, s.target(), func(w Wait) { s.waits = append(s.waits, w) })
 }
 
