@@ -19,7 +19,7 @@ type replayBench struct {
 }
 
 func callsAMinute(calls int) fabric.Limit {
-	return fabric.Limit{Rate: fabric.Rate{Calls: calls, Per: time.Minute}}
+	return fabric.Limit{Calls: calls, Per: time.Minute}
 }
 
 func newReplayBench(t *testing.T, limits map[string]fabric.Limit) *replayBench {
@@ -166,9 +166,9 @@ func TestTaskHoldsItsPlaceUntilAPollShowsThatItIsOver(t *testing.T) {
 	const scan = "pbi-admin-get-info"
 	b := newReplayBench(t, map[string]fabric.Limit{scan: {Kind: fabric.Concurrent, Rate: fabric.Rate{Calls: 1}}})
 	refusal := trace.Attempt{
-		Sent:    time.Hour,
-		Status:  http.StatusTooManyRequests,
-		Verdict: fabric.Verdict{Throttle: fabric.Unexplained},
+		Sent:     time.Hour,
+		Status:   http.StatusTooManyRequests,
+		Throttle: fabric.Unexplained,
 	}
 	b.observe(scan, trace.Attempt{Status: http.StatusAccepted, State: fabric.Running, Role: trace.First})
 	b.observe(scan, refusal)

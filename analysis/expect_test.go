@@ -21,7 +21,7 @@ func TestARunThatIsCutShortMissesItsDeadline(t *testing.T) {
 
 func TestRefusalsCountAttemptsAndFailuresCountLogicalCalls(t *testing.T) {
 	tenth := &plans.Allowance{Share: 0.1}
-	m := &Metrics{Tally: Tally{Calls: Calls{Sent: 100, Refused: 10, Failed: 3}, Succeeded: 17}}
+	m := &Metrics{Calls: Calls{Sent: 100, Refused: 10, Failed: 3}, Succeeded: 17}
 	all := Judge(plans.Expect{RefusedAtMost: tenth, FailedAtMost: tenth}, m)
 	if refused, failed := all[0], all[1]; !refused.Met || failed.Excess != 1 || !failed.IsOfFailures {
 		t.Errorf("got %+v", all)
@@ -31,7 +31,7 @@ func TestRefusalsCountAttemptsAndFailuresCountLogicalCalls(t *testing.T) {
 func TestAnExpectationMustHoldInEveryRun(t *testing.T) {
 	expect := plans.Expect{FinishWithin: time.Minute, FailedAtMost: &plans.Allowance{}}
 	failing := func(n int) Expectations {
-		return Judge(expect, &Metrics{Tally: Tally{Calls: Calls{Failed: n}, Succeeded: 10 - n}})
+		return Judge(expect, &Metrics{Calls: Calls{Failed: n}, Succeeded: 10 - n})
 	}
 	all := failing(0).Across([]Expectations{failing(1), failing(0), failing(3)})
 	if !all[0].Met || all[1].Met || all[1].Got != "a miss in 2 of 3 runs, such as 3 of 10" {

@@ -56,47 +56,37 @@ func (c *ClientBehaviour) rules(t trials) []rule {
 	restarted := c.Saves(RestartedList)
 	hasRetried := c.MostTries > 1
 	return []rule{{
-		Expectation: Expectation{
-			Name:   WaitsForRetryAfter,
-			Wanted: "no retry before Retry-After",
-			Got:    words.Count(early, "early retry"),
-			Met:    early == 0,
-		},
+		Name:     WaitsForRetryAfter,
+		Wanted:   "no retry before Retry-After",
+		Got:      words.Count(early, "early retry"),
+		Met:      early == 0,
 		isTested: t.toldToWait,
 		isHidden: t.toldToWait,
 	}, {
-		Expectation: Expectation{
-			Name:   BacksOffOnCapacity,
-			Wanted: "growing waits",
-			Got:    words.Count(c.WithoutPause, "hasty call"),
-			Met:    c.WithoutPause == 0,
-		},
+		Name:     BacksOffOnCapacity,
+		Wanted:   "growing waits",
+		Got:      words.Count(c.WithoutPause, "hasty call"),
+		Met:      c.WithoutPause == 0,
 		isTested: t.overloaded,
 		isHidden: c.Overloads > 0 && hasRetried && !t.overloaded,
 	}, {
-		Expectation: Expectation{
-			Name:   BoundsRetries,
-			Wanted: fmt.Sprint("at most ", mostTries, " tries"),
-			Got:    "at most " + words.Count(c.MostTries, "try"),
-			Met:    c.MostTries <= mostTries,
-		},
+		Name:     BoundsRetries,
+		Wanted:   fmt.Sprint("at most ", mostTries, " tries"),
+		Got:      "at most " + words.Count(c.MostTries, "try"),
+		Met:      c.MostTries <= mostTries,
 		isTested: t.refused,
 		isHidden: t.refused && hasRetried,
 	}, {
-		Expectation: Expectation{
-			Name:   ResumesPaging,
-			Wanted: "no list begun again",
-			Got:    words.Count(restarted, "page") + " read again",
-			Met:    restarted == 0,
-		},
+		Name:     ResumesPaging,
+		Wanted:   "no list begun again",
+		Got:      words.Count(restarted, "page") + " read again",
+		Met:      restarted == 0,
 		isTested: t.pageFailed,
 	}, {
-		Expectation: Expectation{
-			Name:   GetsThrough,
-			Wanted: "no refused call dropped",
-			Got:    words.Count(c.Dropped, "call") + " dropped",
-			Met:    c.Dropped == 0,
-		},
+		Name:     GetsThrough,
+		Wanted:   "no refused call dropped",
+		Got:      words.Count(c.Dropped, "call") + " dropped",
+		Met:      c.Dropped == 0,
 		isTested: t.refused,
 		isHidden: t.refused,
 	}}

@@ -62,7 +62,7 @@ func TestCapacityHas500ExportsAtOnce(t *testing.T) {
 }
 
 // allCores asks for all that an F2 has.
-var allCores = model.Call{Profile: &model.Profile{Compute: model.Compute{VCores: 20}}}
+var allCores = model.Call{Profile: &model.Profile{VCores: 20}}
 
 func TestSessionHoldsItsCoresUntilItIsDeleted(t *testing.T) {
 	b := newBench(t, "{capacity: F2}")

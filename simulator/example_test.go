@@ -14,7 +14,7 @@ import (
 // A Go test mounts the simulator like any other handler.
 func ExampleNew() {
 	server := httptest.NewServer(simulator.New(simulator.Options{Service: model.Service{
-		Limits:  map[string][]fabric.Limit{"list-workspaces": {{Rate: fabric.Rate{Calls: 2, Per: time.Hour}}}},
+		Limits:  map[string][]fabric.Limit{"list-workspaces": {{Calls: 2, Per: time.Hour}}},
 		Latency: model.Fixed(time.Millisecond),
 	}}))
 	defer server.Close()

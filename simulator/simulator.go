@@ -293,6 +293,6 @@ func pause(r *http.Request, latency time.Duration) bool {
 
 func (x *exchange) fail(status int, code, message string) {
 	code = cmp.Or(code, fabric.CodeOf(status))
-	x.answer = model.Answer{Status: status, Verdict: fabric.Verdict{Code: code}}
+	x.answer = model.Answer{Status: status, Code: code}
 	fabric.Problem{Code: code, Message: cmp.Or(message, http.StatusText(status))}.Write(x.w, x.call.Op, status)
 }

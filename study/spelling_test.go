@@ -212,7 +212,7 @@ func TestALoadHasTheSameSizeInEverySpelling(t *testing.T) {
 		}
 		checkSpellings(t, s, func(files ...string) (string, error) {
 			result, err := size.Size(t.Context(), files, study.Setup{Out: studytest.Scratch(t)},
-				size.Options{Recurrence: size.Recurrence{Once: true}})
+				size.Options{Once: true})
 			if err != nil {
 				return "", err
 			}

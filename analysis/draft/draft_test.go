@@ -26,7 +26,7 @@ func TestLoopLongerThanTheLookaheadStaysOneLoop(t *testing.T) {
 
 func TestMiniatureCutsInnerRepeatsWhereTheOuterAreTooFew(t *testing.T) {
 	inner := []plans.Step{{Times: model.Fixed(1000)}, {Wait: model.Fixed(100 * time.Second)}}
-	whole := Flow{Flow: plans.Flow{Steps: []plans.Step{{Times: model.Fixed(2), Steps: inner}}}, Calls: 2000}
+	whole := Flow{Steps: []plans.Step{{Times: model.Fixed(2), Steps: inner}}, Calls: 2000}
 	small := whole.Miniature(0.1)
 	loop := small.Steps[0]
 	if loop.Times.Least() != 1 || loop.Steps[0].Times.Least() != small.Calls || small.Calls != 200 {

@@ -50,7 +50,7 @@ func newLimiter(shape Shape, rate fabric.Rate) limiter {
 	case TokenBucket:
 		return &tokenBucket{Rate: rate}
 	default:
-		return quota.NewMeter(quota.Rule{Limit: fabric.Limit{Rate: rate}, Clock: shape == Clock}, "")
+		return quota.NewMeter(quota.Rule{Rate: rate, Clock: shape == Clock}, "")
 	}
 }
 
@@ -126,7 +126,7 @@ func (t *traffic) estimate(per, from, until time.Duration) Estimate {
 	for events := range t.between(from, until) {
 		first = min(first, events[0].at)
 		last = max(last, events[len(events)-1].at)
-		meter := quota.NewMeter(quota.Rule{Limit: fabric.Limit{Rate: fabric.Rate{Per: per}}}, "")
+		meter := quota.NewMeter(quota.Rule{Per: per}, "")
 		for _, event := range events {
 			if !event.refused && !event.presumed {
 				meter.Spend(event.at, event.at)

@@ -30,7 +30,7 @@ type service struct {
 }
 
 func perMinute(calls int) quota.Rule {
-	return quota.Rule{Limit: fabric.Limit{Rate: fabric.Rate{Calls: calls, Per: time.Minute}}}
+	return quota.Rule{Calls: calls, Per: time.Minute}
 }
 
 func newService(limits map[string]quota.Rule) *service {

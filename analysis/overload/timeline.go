@@ -126,7 +126,7 @@ func (t *Timeline) whole(timepoints int) *capacity.Load {
 
 // replayOn returns a replay on some levels, of a load that begins at the origin.
 func replayOn(levels capacity.Levels, origin int) capacity.Replay {
-	replay := capacity.Replay{Rules: capacity.Rules{CU: cuAt(levels, origin)}, Scale: 1}
+	replay := capacity.Replay{CU: cuAt(levels, origin), Scale: 1}
 	for _, level := range levels {
 		if level.At > origin {
 			change := capacity.Change{At: capacity.Span(level.At - origin), SKU: fabric.SKU{CU: level.CU}}

@@ -125,7 +125,7 @@ func (l *learner) learn(now time.Duration, share float64) (rate fabric.Rate, isL
 	if !isConfirmed {
 		return rate, false
 	}
-	l.limit = pacing.NewLimit(quota.Rule{Limit: fabric.Limit{Rate: rate}}, share)
+	l.limit = pacing.NewLimit(quota.Rule{Rate: rate}, share)
 	l.expires = now + trustedWindows*rate.Per
 	return rate, true
 }

@@ -64,7 +64,7 @@ func (b *budget) Read(p []byte) (int, error) {
 }
 
 func (f *file) readCSV(in *input.Stream) error {
-	head, text := in.Head(), &budget{LimitedReader: io.LimitedReader{R: in}}
+	head, text := in.Head(), &budget{R: in}
 	if bytes.Count(head, []byte("\r")) > 2*bytes.Count(head, []byte("\n")) {
 		head = macLines.Bytes(head)
 		text.R = transform.NewReader(in, macLines)

@@ -34,7 +34,7 @@ func (l *Load) Timepoints() int { return len(l.slots) }
 // not depend on the SKU.
 func (l *Load) Demands(scale float64, from int, out []Demand) {
 	const boundless = 1 << 30 // CU, so that nothing is carried
-	p := Replay{Rules: Rules{CU: boundless, Cautious: true}, Scale: scale, Foresee: true}
+	p := Replay{CU: boundless, Cautious: true, Scale: scale, Foresee: true}
 	p.Standing = l.Standing * CUSeconds(scale)
 	c := New(p.Rules)
 	addForesight := p.foresight(l)

@@ -37,7 +37,7 @@ type running struct {
 func NewLive(sku fabric.SKU, rules Rules, changes []Change) *Live {
 	rules.CU = sku.CU
 	l := &Live{
-		History:  History{Track: new(Track)},
+		Track:    new(Track),
 		capacity: New(rules),
 		schedule: newSchedule(changes),
 		pool:     Pool{SKU: sku},

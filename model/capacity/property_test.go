@@ -73,7 +73,7 @@ func TestFastModelEqualsThePlainOneAndLosesNothing(t *testing.T) {
 		bookings, cu := anyBookings(t), rapid.SampledFrom([]int{2, 4, 16}).Draw(t, "cu")
 		want, load := plainly(cu, timepoints, bookings), NewLoad(timepoints, slices.Values(bookings))
 		var used CUSeconds
-		Replay{Rules: Rules{CU: cu}, Scale: 1, Watch: func(at int, got *Reading) {
+		Replay{CU: cu, Scale: 1, Watch: func(at int, got *Reading) {
 			used += got.Used
 			if !alike(*got, want[at]) {
 				t.Fatalf("timepoint %d: got %+v, want %+v", at, *got, want[at])
@@ -112,10 +112,10 @@ func TestSteadyStateIsWhatManyRepeatsComeTo(t *testing.T) {
 		}
 		var want []Reading
 		keep := func(_ int, r *Reading) { want = append(want, *r) }
-		Replay{Rules: Rules{CU: 8}, Scale: 1, Watch: keep}.Play(NewLoad(repeats*period, slices.Values(all)))
+		Replay{CU: 8, Scale: 1, Watch: keep}.Play(NewLoad(repeats*period, slices.Values(all)))
 		load := NewLoad(period, slices.Values(bookings))
 		load.Recurs = true
-		Replay{Rules: Rules{CU: 8}, Scale: 1, Watch: func(at int, got *Reading) {
+		Replay{CU: 8, Scale: 1, Watch: func(at int, got *Reading) {
 			if last := want[(repeats-1)*period+at]; load.Mean() <= got.Budget && !alike(*got, last) {
 				t.Fatalf("timepoint %d: got %+v, want %+v", at, *got, last)
 			}

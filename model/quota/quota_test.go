@@ -11,7 +11,7 @@ import (
 const second = time.Second
 
 func windowed(calls int, per time.Duration) quota.Rule {
-	return quota.Rule{Limit: fabric.Limit{Rate: fabric.Rate{Calls: calls, Per: per}}}
+	return quota.Rule{Calls: calls, Per: per}
 }
 
 func stack(rules ...quota.Rule) (s quota.Stack) {

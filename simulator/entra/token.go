@@ -53,17 +53,15 @@ func (i *Issuer) Token(g Grant) (string, error) {
 	object := idOf(tenant + "/" + strings.ToLower(g.Client))
 	now := time.Now()
 	token := jwt.NewWithClaims(jwt.SigningMethodRS256, claims{
-		RegisteredClaims: jwt.RegisteredClaims{
-			Issuer:    origin + "/" + tenant + "/v2.0",
-			Subject:   object,
-			IssuedAt:  jwt.NewNumericDate(now),
-			ExpiresAt: jwt.NewNumericDate(now.Add(g.Life)),
-		},
-		Audience: audience,
-		Tenant:   tenant,
-		Object:   object,
-		Client:   g.Client,
-		Kind:     "app",
+		Issuer:    origin + "/" + tenant + "/v2.0",
+		Subject:   object,
+		IssuedAt:  jwt.NewNumericDate(now),
+		ExpiresAt: jwt.NewNumericDate(now.Add(g.Life)),
+		Audience:  audience,
+		Tenant:    tenant,
+		Object:    object,
+		Client:    g.Client,
+		Kind:      "app",
 	})
 	token.Header["kid"] = i.keyID
 	return token.SignedString(i.key)

@@ -16,7 +16,7 @@ import (
 
 // findings puts the summary of a recording into sentences.
 func findings(s *Summary, r *recording.Recording) finding.List {
-	x := &teller{Summary: s, Teller: finding.Teller{Source: s.Source}}
+	x := &teller{Summary: s, Source: s.Source}
 	x.sayRefusals()
 	x.sayBursts()
 	x.sayLimits()
@@ -36,7 +36,7 @@ func findings(s *Summary, r *recording.Recording) finding.List {
 
 // probeFindings does the same for a probe.
 func probeFindings(s *Summary, op *fabric.Operation, ending target.Ending) finding.List {
-	x := &teller{Summary: s, Teller: finding.Teller{Source: s.Source, IsProbe: true}}
+	x := &teller{Summary: s, Source: s.Source, IsProbe: true}
 	x.sayProbed(op)
 	x.sayLimits()
 	x.Say(finding.Answer, "probe", "That took %s in %s (%s).",

@@ -63,7 +63,7 @@ func probePlan(s *study.Setup, operation string, options *ProbeOptions) (*study.
 		flow.Steps = append(flow.Steps, plans.Step{Call: document.String("GET " + path), Times: model.Fixed(1)})
 	}
 	plan := plans.Plan{Name: "probe", Vars: vars, Service: service, Flows: []plans.Flow{flow}}
-	setup := study.Setup{Seed: s.Seed, Options: plans.Options{Service: s.Service}}
+	setup := study.Setup{Seed: s.Seed, Service: s.Service}
 	loaded, err := setup.Parse(plans.Source{Text: document.Encode(plan).YAML()})
 	if err != nil {
 		return nil, err

@@ -41,7 +41,7 @@ func (s *Summary) HeldFor() analysis.Seconds { return analysis.Seconds(s.Held * 
 
 func newSummary(manifest trace.Manifest, r *recording.Recording, service *model.Service, totals proxy.Totals) *Summary {
 	s := &Summary{
-		Header:     study.Header{Manifest: manifest},
+		Manifest:   manifest,
 		Metrics:    listen.Measure(r, service, manifest.Began),
 		Requests:   totals.Requests,
 		PassedOn:   totals.PassedOn,

@@ -18,7 +18,7 @@ import (
 
 // findings puts a summary into sentences, the answer first.
 func findings(s *Summary, plan *study.Loaded) finding.List {
-	p := &teller{Summary: s, Teller: finding.Teller{Source: s.Source, List: plan.Findings()}}
+	p := &teller{Summary: s, Source: s.Source, List: plan.Findings()}
 	p.saySweep()
 	p.sayRange()
 	p.sayAbort()

@@ -219,7 +219,7 @@ func TestServeCountsTheEarlyRetriesOfARealClient(t *testing.T) {
 			fmt.Fprint(&request.Body, c.Body)
 			log.Add(&request)
 		}
-		header := study.Header{Manifest: trace.Manifest{Began: time.Unix(0, 0)}}
+		header := study.Header{Began: time.Unix(0, 0)}
 		s := newSummary(header, reader.Close(), &service, nil, len(logged.Calls))
 		if got := s.Saves(analysis.EarlyRetries); got != want {
 			t.Errorf("%s: got %d early retries, want %d", name, got, want)

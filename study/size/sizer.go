@@ -53,7 +53,7 @@ func readings(l *capacity.Load) []reading {
 
 func (s *sizer) replay(sku fabric.SKU, r reading) capacity.Replay {
 	return capacity.Replay{
-		Rules:   capacity.Rules{CU: sku.CU, Cautious: r.cautious},
+		CU: sku.CU, Cautious: r.cautious,
 		Scale:   1 + float64(s.Headroom),
 		Foresee: r.foresee,
 	}

@@ -32,7 +32,7 @@ func randomSizer(t *testing.T, r *rand.Rand, workspaces int) (*sizer, fabric.SKU
 	}
 	d, err := NewWorkload(&exports, new(Planned), daily)
 	testkit.Check(t, err)
-	s := &sizer{Workload: d, Terms: Terms{Price: 1, Headroom: 0.2}, whole: d.load(nil, true), mostCU: math.MaxInt}
+	s := &sizer{Workload: d, Price: 1, Headroom: 0.2, whole: d.load(nil, true), mostCU: math.MaxInt}
 	s.needs = d.needsOf(nil, true, s.mostCU)
 	return s, *s.smallestFor(part{load: s.whole, needs: s.needs})
 }

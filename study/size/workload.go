@@ -262,7 +262,7 @@ func lastOf(bookings []capacity.Booking) (last int) {
 func busiest(bookings []capacity.Booking) (at int) {
 	most, largest := 0.0, fabric.SKUs()[len(fabric.SKUs())-1]
 	capacity.Replay{
-		Rules: capacity.Rules{CU: largest.CU},
+		CU:    largest.CU,
 		Scale: 1,
 		Watch: func(now int, r *capacity.Reading) {
 			if r.Percent[0] > most {

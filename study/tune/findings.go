@@ -18,7 +18,7 @@ import (
 // findings puts a summary into sentences. best and baseline are the figures of the tuned plan and of
 // the plan as written.
 func findings(s *Summary, plan *study.Loaded, baseline, best *analysis.Metrics) finding.List {
-	t := &teller{Summary: s, Teller: finding.Teller{Source: s.Source, List: plan.Findings()}}
+	t := &teller{Summary: s, Source: s.Source, List: plan.Findings()}
 	t.sayBest(best)
 	t.sayCheck()
 	t.Add(advice.Findings(t.Advice)...)

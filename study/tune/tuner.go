@@ -52,11 +52,9 @@ func nthTrial(seed uint64, n int) trial {
 	const late = 1.0 / 1000
 	key := model.RandKey(seed).Stream(model.TrialStream).Child(n)
 	t := trial{
-		seed: uint64(key),
-		Conditions: model.Conditions{
-			Stretch: late,
-			Latency: [...]float64{fastestLatency, slowestLatency, fastestLatency, 1}[n%4],
-		},
+		seed:    uint64(key),
+		Stretch: late,
+		Latency: [...]float64{fastestLatency, slowestLatency, fastestLatency, 1}[n%4],
 	}
 	if n%5 != 0 {
 		t.Phase = key.Child(0).Uniform()
@@ -104,8 +102,8 @@ func newTuner(s *study.Scenario, setup *study.Setup, baseline *analysis.Metrics)
 // settings must hold there too, if they are to win against it.
 func farTrials(seed uint64) []trial {
 	return []trial{
-		{seed: seed, isFar: true, Conditions: model.Conditions{Latency: 0.25, Runs: 0.1, Rows: 1.5}},
-		{seed: seed, isFar: true, Conditions: model.Conditions{Latency: 2, Runs: 2, Rows: 0.5, Phase: 0.5}},
+		{seed: seed, isFar: true, Latency: 0.25, Runs: 0.1, Rows: 1.5},
+		{seed: seed, isFar: true, Latency: 2, Runs: 2, Rows: 0.5, Phase: 0.5},
 	}
 }
 
@@ -272,7 +270,7 @@ func (t *tuner) fair(ctx context.Context, trials []trial) ([]trial, error) {
 func (t *tuner) widen(ctx context.Context, p search.Point, check *Check) error {
 	factors := []float64{0.75, 0.5, 0.25, 1.5, 2, 4}
 	all, err := t.tryAll(ctx, len(factors), func(i int) (search.Point, trial) {
-		return p, trial{seed: t.Seed, Conditions: model.Conditions{Latency: factors[i]}}
+		return p, trial{seed: t.Seed, Latency: factors[i]}
 	})
 	for i := 0; i < 3 && t.excess(all[i]) == 0; i++ {
 		check.Fastest = factors[i]

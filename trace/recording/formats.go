@@ -118,7 +118,7 @@ func Is(name string) bool {
 // Read adds one log, whose format it tells from the content. The error is table.ErrUnrecognised if
 // the file is none.
 func (r *Reader) Read(in *input.Stream) error {
-	r.log = openLog{File: File{Name: in.File}, end: watchEnding(in)}
+	r.log = openLog{Name: in.File, end: watchEnding(in)}
 	r.log.whole = &table.Table{Place: input.Place{File: in.File}}
 	r.dropCutStart(in)
 	before := len(r.Calls)

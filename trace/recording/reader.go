@@ -57,7 +57,7 @@ var ErrFull = errors.New("too many calls")
 // are read as far as they can be; those of a user replace them.
 func NewReader(catalog *fabric.Catalog) *Reader {
 	return &Reader{
-		Recording:   Recording{Codes: []string{""}},
+		Codes:       []string{""},
 		Catalog:     catalog,
 		Conventions: table.Conventions{SkipUnread: true},
 		Most:        MaxCalls,

@@ -177,24 +177,22 @@ func (r *Recording) Replay(sink trace.Sink, began, longestGap time.Duration) (cu
 		}
 		busyUntil = max(busyUntil, c.Finished()+c.backoff.duration())
 		a = trace.Attempt{
-			Seq:     uint64(i),
-			Sender:  r.Senders[c.Sender],
-			Op:      r.Op(c),
-			Origin:  r.Op(&r.Calls[c.Of]),
-			Role:    c.Role,
-			Try:     int(c.Try),
-			Due:     c.Sent - began,
-			Sent:    c.Sent - began,
-			Latency: c.Latency(),
-			Backoff: c.backoff.duration(),
-			Status:  int(c.Status),
-			State:   c.State,
-			Verdict: fabric.Verdict{
-				Throttle:   c.Throttle,
-				Code:       r.Codes[c.Code],
-				RetryAfter: c.RetryAfter(),
-				Wait:       c.Wait(),
-			},
+			Seq:        uint64(i),
+			Sender:     r.Senders[c.Sender],
+			Op:         r.Op(c),
+			Origin:     r.Op(&r.Calls[c.Of]),
+			Role:       c.Role,
+			Try:        int(c.Try),
+			Due:        c.Sent - began,
+			Sent:       c.Sent - began,
+			Latency:    c.Latency(),
+			Backoff:    c.backoff.duration(),
+			Status:     int(c.Status),
+			State:      c.State,
+			Throttle:   c.Throttle,
+			Code:       r.Codes[c.Code],
+			RetryAfter: c.RetryAfter(),
+			Wait:       c.Wait(),
 		}
 		a.Resources = fabric.Resources{Dataset: r.Calls[c.Of].Dataset, Workspace: r.Calls[c.Of].Workspace}
 		if c.Is(Flawed) {

@@ -107,7 +107,7 @@ type Reader struct {
 func NewReader(options Options) *Reader {
 	return &Reader{
 		Options:    options,
-		Usage:      Usage{Items: []Item{{}}},
+		Items:      []Item{{}},
 		historian:  newHistorian(),
 		points:     map[pointKey]Point{},
 		items:      map[Item]int32{{}: 0},

@@ -58,7 +58,7 @@ func replayedCost(p schedule.Problem, s schedule.Schedule) float64 {
 			return math.Inf(1)
 		}
 	}
-	replay := capacity.Replay{Rules: capacity.Rules{CU: s.Levels().First()}, Scale: 1}
+	replay := capacity.Replay{CU: s.Levels().First(), Scale: 1}
 	replay.Changes = s.Levels().Changes(len(p.Runs))
 	h := replay.Play(p.Load)
 	if h.Throttled() > 0 || h.Endless {
