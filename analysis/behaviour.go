@@ -77,8 +77,7 @@ func (w *watcher) note(kind WasteKind, op *fabric.Operation, calls int) {
 
 // BehaviourOf judges the client of a recording.
 func BehaviourOf(r *recording.Recording) ClientBehaviour {
-	w := watcher{Recording: r, waste: map[Waste]int{},
-		isShortened: r.Speed > 1}
+	w := watcher{Recording: r, waste: map[Waste]int{}, isShortened: r.Speed > 1}
 	w.earlyRetries()
 	w.lists()
 	w.polls()

@@ -11,8 +11,7 @@ import (
 func TestAMeterForgetsOldTimesButNotRefusals(t *testing.T) {
 	var meter Meter
 	var recent Recent
-	refusal := trace.Attempt{Sender: new(trace.Sender), Latency: time.Hour, End: trace.NotRetried,
-		Throttle: fabric.Quota}
+	refusal := trace.Attempt{Sender: new(trace.Sender), Latency: time.Hour, End: trace.NotRetried, Throttle: fabric.Quota}
 	for second := range 30 {
 		latency := time.Second
 		if second < 10 {

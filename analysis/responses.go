@@ -107,7 +107,8 @@ func (r *responses) step(name string) *stepTimes {
 	step := r.steps[name]
 	if step == nil && len(r.steps) < plans.MaxNames {
 		step = &stepTimes{
-			Name: name, Times: new(Histogram),
+			Name:  name,
+			Times: new(Histogram),
 			calls: callGroup{name: name, isStep: true},
 		}
 		r.steps[name] = step

@@ -92,10 +92,9 @@ func damage(t *testing.T, file string, try func(text string)) {
 
 func TestDamagedOptionsGiveAReportOrAnError(t *testing.T) {
 	export := testkit.File(t, "batch.csv", "end,kind,cu_seconds\n2026-03-02T02:30:00Z,background,360000\n")
-	setup := study.Setup{Out: t.TempDir(),
-		Service: testkit.File(t, "own.yaml", "service: {capacity: {sku: F4, changes: [{at: 9h, pause: 2h}]}}")}
-	result, err := size.Size(t.Context(), []string{export}, setup,
-		size.Options{Every: 24 * time.Hour, Price: 0.18})
+	service := testkit.File(t, "own.yaml", "service: {capacity: {sku: F4, changes: [{at: 9h, pause: 2h}]}}")
+	setup := study.Setup{Out: t.TempDir(), Service: service}
+	result, err := size.Size(t.Context(), []string{export}, setup, size.Options{Every: 24 * time.Hour, Price: 0.18})
 	testkit.Check(t, err)
 	if charts := New(result.Summary).Charts; charts[0].Name != "given" || charts[1].Name != "cheapest" {
 		t.Fatalf("the page begins with the charts %s and %s", charts[0].Name, charts[1].Name)

@@ -80,8 +80,7 @@ type placement struct {
 func ask(t *testing.T, export string, days int, terms size.Terms, service string) *answer {
 	t.Helper()
 	a := &answer{dir: t.TempDir()}
-	setup := study.Setup{Out: a.dir,
-		Service: service}
+	setup := study.Setup{Out: a.dir, Service: service}
 	terms.Price = price
 	options := size.Options{Every: time.Duration(days) * day, Terms: terms}
 	_, err := size.Size(t.Context(), []string{export}, setup, options)

@@ -28,8 +28,7 @@ func TestSizeReadsAWorkbookOfTheMetricsApp(t *testing.T) {
 	}
 	file := filepath.Join(t.TempDir(), "data.xlsx")
 	testkit.Check(t, book.SaveAs(file))
-	result, err := Size(t.Context(), []string{file}, study.Setup{Out: t.TempDir()},
-		Options{Once: true})
+	result, err := Size(t.Context(), []string{file}, study.Setup{Out: t.TempDir()}, Options{Once: true})
 	testkit.Check(t, err)
 	if z := result.Summary.(*Summary); z.CUSeconds != 15000.125 || z.Began != "2026-03-02 10:00:30" ||
 		z.SKUs[0].Peak10m != 58.333 {

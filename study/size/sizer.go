@@ -53,9 +53,10 @@ func readings(l *capacity.Load) []reading {
 
 func (s *sizer) replay(sku fabric.SKU, r reading) capacity.Replay {
 	return capacity.Replay{
-		CU: sku.CU, Cautious: r.cautious,
-		Scale:   1 + float64(s.Headroom),
-		Foresee: r.foresee,
+		CU:       sku.CU,
+		Cautious: r.cautious,
+		Scale:    1 + float64(s.Headroom),
+		Foresee:  r.foresee,
 	}
 }
 

@@ -178,10 +178,13 @@ func timeReports(sorted []slice) {
 // addTo appends a slice to jobs. If it goes on from the last of them, it never overlaps that. Otherwise it starts
 // as late as its times allow, so that jobs which ran one after another are not taken to have run at once.
 func (s *slice) addTo(jobs []Job, goesOn bool) []Job {
-	job := Job{Start: s.until - s.length + min(s.blur, s.length/2), Item: s.item,
+	job := Job{
+		Start:     s.until - s.length + min(s.blur, s.length/2),
+		Item:      s.item,
 		Kind:      capacity.Background,
 		Cost:      s.amount,
-		IsRefresh: s.isRefresh}
+		IsRefresh: s.isRefresh,
+	}
 	if !s.isRefresh {
 		job.VCores = s.cores(s.amount)
 	}
