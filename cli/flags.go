@@ -27,6 +27,7 @@ func (s *shared) reportFlags() *pflag.FlagSet {
 	flags.StringVar(&s.Out, "out", "",
 		"write the run folder to `DIR` (default: a new one under "+trace.DefaultParent+")")
 	flags.BoolVar(&s.json, "json", false, "print summary.json, and nothing else, on stdout")
+	flags.BoolVarP(&s.verbose, "verbose", "v", false, "print every sentence of the report, and not only the answer")
 	flags.BoolVar(&s.png, "png", s.png, "write each chart as PNG as well as SVG")
 	flags.StringVar(&s.junit, "junit", "", "write a JUnit report to `FILE`, with one case for each expectation")
 	flags.BoolVar(&s.force, "force", false, "let an output replace a file that tensile did not write for that purpose")

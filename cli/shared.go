@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"tensile/internal/words"
 	"tensile/plans"
 	"tensile/report"
 	"tensile/study"
@@ -22,6 +21,7 @@ import (
 type shared struct {
 	study.Setup
 	json, png bool
+	verbose   bool
 	junit     string
 	writes    study.Purpose // of --write, if the command has it
 	force     bool
@@ -45,6 +45,9 @@ func (s *shared) reporting(
 		bar.clear()
 		if result.Summary == nil {
 			return err
+		}
+		if err != nil {
+			s.verbose = true // a warning may say what the failure has left behind
 		}
 		err = cmp.Or(err, s.present(result))
 		if err == nil && !result.Summary.Heading().Expectations.Met() {
@@ -91,9 +94,14 @@ const planArgument = "a plan: a file, an example such as burst, or a recording"
 func (s *shared) present(result study.Result) error {
 	page := report.New(result.Summary)
 	err := page.Save(result.Folder, s.png)
-	text := page.Text(terminal())
-	if err == nil {
-		text += "\nReport: " + words.Plain(result.Folder.Path(trace.ReportFile)) + "\n"
+	var text string
+	switch path := result.Folder.Path(trace.ReportFile); {
+	case err != nil: // there is no page to hold the rest
+		text = page.Text(terminal())
+	case s.verbose:
+		text = page.Text(terminal()) + report.ReportLine(path)
+	default:
+		text = page.Brief(terminal(), path)
 	}
 	if s.junit != "" {
 		err = cmp.Or(err, trace.WriteFile(s.junit, study.JUnitReport.Stamp(page.JUnit())))

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -21,7 +22,18 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"tensile": func() { os.Exit(cli.Main()) }})
+	testscript.Main(m, map[string]func(){"tensile": tensile})
+}
+
+// reporters are the commands that write a report.
+var reporters = []string{"run", "predict", "tune", "size", "explain", "probe", "serve", "proxy", "report"}
+
+// tensile is the program. Where $VERBOSE is set it is given --verbose, so that a script sees every sentence.
+func tensile() {
+	if os.Getenv("VERBOSE") != "" && len(os.Args) > 1 && slices.Contains(reporters, os.Args[1]) {
+		os.Args = slices.Insert(os.Args, 2, "--verbose")
+	}
+	os.Exit(cli.Main())
 }
 
 func TestScripts(t *testing.T) { runScripts(t, testscript.Params{Dir: "testdata/script"}) }
@@ -54,6 +66,7 @@ func runScripts(t *testing.T, params testscript.Params) {
 	params.Setup = func(env *testscript.Env) error {
 		env.Values[testKey{}] = env.T()
 		env.Setenv("GORACE", "atexit_sleep_ms=0")
+		env.Setenv("VERBOSE", "1")
 		if setup == nil {
 			return nil
 		}

@@ -36,6 +36,19 @@ func IsBucket(name string) bool {
 	return slices.Contains([]Bucket{Platform, Jobs, LRO}, Bucket(name))
 }
 
+// LimitTitle names the limit on a bucket or an operation, for a sentence or a chart.
+func LimitTitle(name string) string {
+	switch Bucket(name) {
+	case Platform:
+		return "the platform quota"
+	case Jobs:
+		return "the job scheduler's quota"
+	case LRO:
+		return "the quota for polling long-running operations"
+	}
+	return "the limit on " + name
+}
+
 // An Effect is what an operation does to a tenant.
 type Effect string
 

@@ -135,13 +135,13 @@ func layersPanel(v *overload.View) chart.Panel {
 
 func (p *Page) addWorstIncident(s *incident.Summary) {
 	in, v := &s.Incidents[0], s.Charts.CloseUp
-	stages := p.table("Stages", labels("Stage", "Began", "Ended"), figures("Lasted")).brief()
+	stages := p.table("Stages", labels("Stage", "Began", "Ended"), figures("Lasted")).shown(InTerminal)
 	for _, spell := range in.Stages {
 		stages.Add(spell.Stage.String(), incident.Dated(spell.From), incident.Dated(spell.Until),
 			words.Duration(spell.Length()))
 	}
 	shares := figures("Share of the cause", "Share of all compute")
-	items := p.table("Causes by item", labels("Item", "Workspace"), shares).brief()
+	items := p.table("Causes by item", labels("Item", "Workspace"), shares).shown(InTerminal)
 	for _, c := range in.Causes {
 		items.Add(c.Item, c.Workspace, words.Percent(c.Percent), words.Percent(c.OfCompute))
 	}
@@ -171,7 +171,7 @@ func (p *Page) addIncidentList(incidents []overload.Incident) {
 	if len(incidents) < 2 {
 		return
 	}
-	brief := p.table("The worst incidents", labels("Incident", "Worst stage", "First cause"), figures("Share")).brief()
+	brief := p.table("The worst incidents", labels("Incident", "Worst stage", "First cause"), figures("Share")).shown(InTerminal)
 	brief.Most = mostBrief
 	all := p.table("What would have prevented each", labels("Incident", "Shown by", "Less work", "Or a larger SKU"))
 	for i := range incidents {

@@ -68,5 +68,5 @@ func Requests(list *run.Requests) *Page {
 			t.Add("", "", "", "", "the file "+r.BodyFile)
 		}
 	}
-	return &Page{Findings: list.Findings, Tables: []*Table{t.brief()}}
+	return &Page{Findings: list.Findings, Tables: []*Table{t.shown(InTerminal)}}
 }

@@ -73,7 +73,7 @@ func (p *Page) addBills(names []string, options []size.Option) {
 			rows[i] = append(rows[i], cell)
 		}
 	}
-	t := p.table("Options, cheapest first (estimated)", header).brief()
+	t := p.table("Options, cheapest first (estimated)", header).shown(InTerminal)
 	for _, row := range rows {
 		t.Add(row...)
 	}

@@ -25,7 +25,7 @@ import (
 // A Page is a report before it is given a format.
 type Page struct {
 	Title, Subtitle string
-	Findings        []finding.Finding
+	Findings        finding.List
 	Expectations    []analysis.Expectation
 	Tiles           []Tile
 	Charts          []chart.Chart
@@ -117,14 +117,28 @@ const maxRows = 200
 
 // A Table is rows of text.
 type Table struct {
-	Title   string
-	Columns []Column
-	Rows    [][]string
-	Most    int // rows that are kept; 0 keeps all
-	Omitted int
-	Brief   bool // it is part of the answer, and shows in the terminal too
-	Verdict bool // it holds the expectations, which a pipeline's summary page shows too
+	Title      string
+	About      string // explains the terms in its columns
+	Columns    []Column
+	Rows       [][]string
+	Most       int // rows that are kept; 0 keeps all
+	Omitted    int
+	Prominence Prominence
+	Verdict    bool // it holds the expectations, which a pipeline's summary page shows too
 }
+
+// A Prominence says where a table is shown. Each takes in those before it.
+type Prominence uint8
+
+// The prominences.
+const (
+	BelowCharts Prominence = iota
+	AboveCharts            // and on a pipeline's summary page, and with --verbose
+	InTerminal             // the table is the answer
+)
+
+// Leads reports whether the table comes before the charts.
+func (t *Table) Leads() bool { return t.Prominence >= AboveCharts }
 
 // A Column says what the cells under it are.
 type Column struct {
@@ -157,8 +171,13 @@ func (t *Table) Add(cells ...string) {
 	t.Rows = append(t.Rows, cells)
 }
 
-func (t *Table) brief() *Table {
-	t.Brief = true
+func (t *Table) shown(where Prominence) *Table {
+	t.Prominence = where
+	return t
+}
+
+func (t *Table) about(text string) *Table {
+	t.About = text
 	return t
 }
 

@@ -30,7 +30,9 @@ func (p *Page) addResponses(play *run.Summary) {
 	if traffic == nil || traffic.Responses == nil {
 		return
 	}
-	t.Brief = len(t.Rows) > 1 // the findings have the figures of a single one
+	if len(t.Rows) > 1 { // the findings have the figures of a single one
+		t.shown(AboveCharts)
+	}
 	if play.Timed > 0 {
 		p.tile("p95 response", play.Latency.P95.String(), "median "+play.Latency.Median.String())
 		p.addResponseChart(play, traffic.Responses)

@@ -141,7 +141,7 @@ func (p *Page) addSweep(play *run.Summary) {
 		values = append(values, point.Value)
 		rows = append(rows, point.Forecast)
 	}
-	forecasts(p.table("Sweep of "+sweep.Variable, forecastHeader(sweep.Variable)).brief(), values, rows...)
+	forecasts(p.table("Sweep of "+sweep.Variable, forecastHeader(sweep.Variable)).shown(InTerminal), values, rows...)
 	c := chart.Chart{
 		Name:   "sweep",
 		Title:  "Finish time and refusals against " + sweep.Variable,
@@ -219,7 +219,7 @@ func (p *Page) addComparison(c *reopen.Comparison) {
 	p.Subtitle = fmt.Sprintf("tensile %s · %s · %s UTC",
 		c.Command, words.Count(len(c.Runs), "run"), c.Began.UTC().Format(time.DateTime))
 	var runs []labelled
-	t := p.table("Runs", forecastHeader("Run"), figures("Median response", "95th percentile")).brief()
+	t := p.table("Runs", forecastHeader("Run"), figures("Median response", "95th percentile")).shown(InTerminal)
 	for i, run := range c.Runs {
 		times := []string{"", ""}
 		if run.IsTimed() {

@@ -65,7 +65,7 @@ func (p *Page) addServed(s *serve.Summary) {
 	p.tile("Refused", words.Number(s.Calls.Refused), words.Count(s.Calls.Failed, "call")+" given up on")
 	p.tile("Lost to waiting", s.Lost.String(), "after refusals")
 	p.tile("Polls", words.Number(s.Polls), "and "+words.Count(s.Retries, "retry"))
-	p.addVerdict(s.Verdict).brief()
+	p.addVerdict(s.Verdict).shown(InTerminal)
 	p.addTraffic(s.Source, s.Charts, s.Metrics, 0)
 	p.putOnWallClock(&s.Header, s.Charts)
 	p.addWaste(s.Waste)

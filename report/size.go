@@ -46,7 +46,7 @@ func (p *Page) addSKUs(z *size.Summary) {
 		label = " (upper bounds)"
 	}
 	header := slices.Concat(throttlingHeader("SKU"), figures("Pay-as-you-go", "Reserved"), labels("Fits"))
-	near := p.table("The nearest SKUs"+label, header).brief()
+	near := p.table("The nearest SKUs"+label, header).shown(InTerminal)
 	all := p.table("Every SKU"+label, header)
 	from, to := max(chosen-3, 0), min(chosen+2, len(z.SKUs))
 	for i, f := range z.SKUs {

@@ -21,17 +21,32 @@ type Terminal struct {
 
 var leads = map[finding.Level]string{finding.Warning: "Warning: ", finding.Advice: "Advice: ", finding.Note: "Note: "}
 
-// Text writes the findings and the tables that belong to the answer.
-func (p *Page) Text(to Terminal) string {
+// Brief writes the answer with its tables, the best advice and one caveat. It is for a page that was saved at path.
+func (p *Page) Brief(to Terminal, path string) string {
+	text := p.text(to, p.Findings.Brief(), InTerminal) + ReportLine(path)
+	if more := len(p.Findings.At(finding.Warning)) - 1; more > 0 {
+		text += "It has " + words.Count(more, "more warning") + ", which --verbose prints too.\n"
+	}
+	return text
+}
+
+// ReportLine says where the page is.
+func ReportLine(path string) string { return "\nReport: " + words.Plain(path) + "\n" }
+
+// Text writes every finding, and the tables that lead the page.
+func (p *Page) Text(to Terminal) string { return p.text(to, p.Findings, AboveCharts) }
+
+func (p *Page) text(to Terminal, findings finding.List, least Prominence) string {
 	const widest = 110
 	colours := map[finding.Level]text.Color{
 		finding.Answer:  text.Bold,
 		finding.Warning: text.FgYellow,
 		finding.Advice:  text.FgCyan,
+		finding.Detail:  text.Reset,
 		finding.Note:    text.Faint,
 	}
 	var answer, rest strings.Builder
-	for _, f := range p.Findings {
+	for _, f := range findings {
 		line := leads[f.Level] + words.Plain(f.Text)
 		if to.Width > 0 {
 			line = wordwrap.WrapString(line, uint(min(to.Width, widest)))
@@ -47,7 +62,7 @@ func (p *Page) Text(to Terminal) string {
 	}
 	blocks := []string{answer.String()}
 	for _, t := range p.Tables {
-		if t.Brief {
+		if t.Prominence >= least {
 			blocks = append(blocks, t.Text())
 		}
 	}
@@ -108,7 +123,7 @@ func (p *Page) Markdown() []byte {
 		out = fmt.Appendf(out, "- %s\n", escapeMarkdown(leads[f.Level]+f.Text))
 	}
 	for _, t := range p.Tables {
-		if t.Brief || t.Verdict {
+		if t.Leads() || t.Verdict {
 			out = fmt.Appendf(out, "\n### %s\n\n%s\n",
 				escapeMarkdown(t.Title), t.writer(escapeMarkdown).RenderMarkdown())
 		}

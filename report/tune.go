@@ -19,7 +19,7 @@ func (p *Page) addTuning(t *tune.Summary) {
 	p.tile("As written", t.Baseline.Finish.String(), words.Count(t.Baseline.Calls.Refused, "refusal"))
 	p.tile("Floor", t.Floor.String(), "no pacing is faster")
 	p.tile("Held in", fmt.Sprintf("%d of %d", t.Check.Held, t.Check.Runs), "runs on fresh seeds")
-	outcomes := p.table("Outcomes (predicted)", forecastHeader("Settings")).brief()
+	outcomes := p.table("Outcomes (predicted)", forecastHeader("Settings")).shown(InTerminal)
 	names := []string{"as written", "an even pace alone", "the client's own settings alone", "tuned"}
 	for i, tuned := range []*tune.Tuned{&t.Baseline, t.Even, t.KnobsOnly, &t.Best} {
 		if tuned != nil && !tuned.Holds && tuned.Calls.Refused+tuned.Calls.Failed == 0 {

@@ -15,10 +15,11 @@ type Level string
 
 // The levels, in the order in which findings are shown.
 const (
-	Answer  Level = "answer"
-	Warning Level = "warning"
-	Advice  Level = "advice"
-	Note    Level = "note"
+	Answer  Level = "answer"  // what was asked, and whatever sets the exit code
+	Warning Level = "warning" // why the answer may mislead, or what may go wrong
+	Advice  Level = "advice"  // what to do, best first
+	Detail  Level = "detail"  // what lies behind the answer
+	Note    Level = "note"    // what the figures rest on, weightiest first
 )
 
 // A Finding is one thing that a user should know, in a sentence or two.
@@ -31,7 +32,7 @@ type Finding struct {
 // A List is findings, by level and then in the order in which they were made.
 type List []Finding
 
-var levels = []Level{Answer, Warning, Advice, Note}
+var levels = []Level{Answer, Warning, Advice, Detail, Note}
 
 // Say adds a finding after the others of its level.
 func (l *List) Say(level Level, kind, format string, args ...any) {
@@ -48,6 +49,19 @@ func (l *List) Add(findings ...Finding) {
 		}
 		*l = slices.Insert(*l, at, f)
 	}
+}
+
+// At returns the findings of one level.
+func (l List) At(level Level) List {
+	return slices.DeleteFunc(slices.Clone(l), func(f Finding) bool { return f.Level != level })
+}
+
+// Brief returns the answer, the best advice, and one caveat: the first warning, or else the first note.
+func (l List) Brief() List {
+	const mostAdvice = 3
+	advice := l.At(Advice)
+	caveats := slices.Concat(l.At(Warning), l.At(Note))
+	return slices.Concat(l.At(Answer), advice[:min(len(advice), mostAdvice)], caveats[:min(len(caveats), 1)])
 }
 
 // A Teller puts figures into sentences.
