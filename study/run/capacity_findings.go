@@ -19,9 +19,7 @@ func (p *teller) sayBorrowing(plan *study.Scenario) {
 		return
 	}
 	if strain := analysis.WorstStrain(plan.Program, plan.Seed, p.Metrics); strain != nil && strain.Percent() > 100 {
-		p.Say(finding.Warning, "sustained",
-			"At its busiest the plan asks %s of what %s supplies. A capacity can borrow for some minutes, "+
-				"so it would be throttled if that load went on.", words.Percent(strain.Percent()), strain.Capacity)
+		p.Say(finding.Warning, "sustained", "%s", finding.Borrowing(strain.Capacity, strain.Percent()))
 	}
 }
 

@@ -96,9 +96,8 @@ func (s *teller) sayFailure(f Fit, h *capacity.History) {
 			f.SKU, s.when(h.First), finding.Stages(&t), words.Percent(t.Peak10m), s.todayWords(f.SKU))
 	case !s.keepsUp(f.SKU):
 		s.Say(finding.Answer, "below",
-			"%s bears the plan only because it ends soon, and a short test does not show a day. At its busiest it asks "+
-				"%s of what %s supplies, before any headroom. If it really ends so soon, pass --every 1d.",
-			f.SKU, words.Percent(100/s.sustainable(f.SKU)), f.SKU)
+			"%s A short test does not show a day; if the work really ends so soon, pass --every 1d.",
+			s.borrowingWords(f.SKU))
 	case f.SparkRefusals > 0:
 		fate := "get a 430"
 		if len(s.exports.Jobs) > 0 {

@@ -5,7 +5,6 @@ import (
 
 	"tensile/analysis"
 	"tensile/fabric"
-	"tensile/internal/words"
 	"tensile/study/finding"
 )
 
@@ -32,8 +31,10 @@ func (s *teller) saySustained(sku fabric.SKU) {
 	if s.sustains(sku) {
 		return
 	}
-	s.Say(finding.Warning, "sustained",
-		"%s bears the plan only because it ends soon, and a short test does not show a day. "+
-			"At its busiest it asks %s of what %s supplies; if that goes on, it needs %s.",
-		sku, words.Percent(100*s.sustained/float64(sku.CU)), sku, atLeast(smallest(s.sustains)))
+	s.Say(finding.Warning, "sustained", "%s If that load goes on, it needs %s.",
+		s.borrowingWords(sku), atLeast(smallest(s.sustains)))
+}
+
+func (d *Workload) borrowingWords(sku fabric.SKU) string {
+	return finding.Borrowing(sku.Name, 100*d.sustained/float64(sku.CU))
 }
