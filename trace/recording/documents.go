@@ -3,8 +3,9 @@ package recording
 import (
 	"cmp"
 	"encoding/base64"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -16,32 +17,35 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+// newJSONDecoder reads JSON as other tools write it. Unlike the decoder of encoding/json, it reports every
+// cut as the end of the file, also one between two elements.
+func newJSONDecoder(in io.Reader) *jsontext.Decoder {
+	return jsontext.NewDecoder(in, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
+
 // entries shows visit each element of the first JSON array that has the given key, with its number.
 func (r *Reader) entries(in *input.Stream, key string, visit func(n int, entry gjson.Result) error) error {
-	decoder := json.NewDecoder(in)
+	decoder := newJSONDecoder(in)
 	for found := false; ; {
-		token, err := decoder.Token()
+		token, err := decoder.ReadToken()
 		if err != nil {
 			r.breakOff("its opening", err)
 			return nil
 		}
-		if found && token == json.Delim('[') {
+		if found && token.Kind() == jsontext.KindBeginArray {
 			break
 		}
-		found = token == key
+		found = token.Kind() == jsontext.KindString && token.String() == key
 	}
-	var text json.RawMessage
-	for n := 1; decoder.More(); n++ {
-		if err := decoder.Decode(&text); err != nil {
+	for n := 1; decoder.PeekKind() != jsontext.KindEndArray; n++ {
+		text, err := decoder.ReadValue()
+		if err != nil {
 			r.breakOff(fmt.Sprint("entry ", n), err)
 			return nil
 		}
 		if err := visit(n, gjson.ParseBytes(text)); err != nil {
 			return err
 		}
-	}
-	if _, err := decoder.Token(); err != nil {
-		r.breakOff("its closing", err)
 	}
 	return nil
 }

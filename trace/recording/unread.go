@@ -3,7 +3,7 @@ package recording
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"io"
@@ -99,7 +99,7 @@ func (r *Reader) brokenLine(fault error, text string) {
 }
 
 func isUnfinishedJSON(text string) bool {
-	return isEndOfFile(json.NewDecoder(strings.NewReader(text)).Decode(new(json.RawMessage)))
+	return isEndOfFile(newJSONDecoder(strings.NewReader(text)).SkipValue())
 }
 
 func isEndOfFile(err error) bool {
@@ -108,6 +108,9 @@ func isEndOfFile(err error) bool {
 
 // breakOff reports the error past which a decoder cannot go.
 func (r *Reader) breakOff(record string, cause error) {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](cause); ok {
+		cause = syntax.Err // the record says where
+	}
 	fault := input.Cut(r.at(0), fmt.Errorf("in %s: %w", record, cause))
 	if isEndOfFile(cause) {
 		r.skip(fault)

@@ -157,3 +157,19 @@ func TestUnreadableCellStopsTheReadingAndItsCallCountsIfSkipped(t *testing.T) {
 		}
 	}
 }
+
+func TestDocumentThatIsCutAnywhereKeepsItsWholeEntries(t *testing.T) {
+	for opening, call := range map[string]string{`{"log":{"entries":[`: harCall, "[": strings.TrimSpace(jsonCall)} {
+		first := opening + call
+		whole := first + ",\n " + call + "\n]"
+		for end := len(first); end < len(whole); end++ {
+			r, err := read(t, whole[:end], table.Conventions{})
+			if err != nil {
+				t.Fatalf("%s: %v", whole[:end], err)
+			}
+			if want := strings.Count(whole[:end], call); len(r.Calls) != want || r.Unread.Count != 1 {
+				t.Errorf("%s: got %d calls and %v unread, want %d and one", whole[:end], len(r.Calls), r.Unread, want)
+			}
+		}
+	}
+}
