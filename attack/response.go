@@ -7,11 +7,11 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/google/uuid"
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 
 	"tensile/attack/engine"
 	"tensile/fabric"
+	"tensile/internal/guid"
 	"tensile/internal/words"
 	"tensile/model"
 	"tensile/trace"
@@ -56,7 +56,7 @@ func (x *exchange) describeFailure(result *vegeta.Result) string {
 
 // OnlyGUID returns text from a server if it is a GUID, and otherwise "". Other text could echo a secret.
 func OnlyGUID(text string) string {
-	if text == "" || uuid.Validate(text) != nil {
+	if !guid.Valid(text) {
 		return ""
 	}
 	return text

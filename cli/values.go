@@ -31,7 +31,7 @@ func typed[T comparable](target *T, text string) *value[T] {
 
 func (v *value[T]) Set(text string) error {
 	v.text = text
-	err := document.Decode(document.String(text), v.target)
+	err := document.String(text).Decode(v.target)
 	if err == nil && v.isNeverZero && *v.target == *new(T) {
 		return errors.New("give a figure above zero")
 	}

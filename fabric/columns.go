@@ -35,11 +35,11 @@ func parseOperation(r row) *Operation {
 		Effect:      Effect(r.text("effect")),
 		Required:    r.list("required_query", "&"),
 		ContentType: cmp.Or(r.text("content_type"), JSON),
-		Task:        choose(r, "task", taskKinds),
+		Task:        r.choose("task", taskKinds),
 		PageSize:    cmp.Or(r.number("page_size"), assumedPageSize),
 		Bulk:        Bulk{Rows: r.text("row_list"), Status: r.text("row_status")},
 		Recycles:    r.text("recycles") == "yes",
-		Later:       choose(r, "starts_compute_later", laterComputes),
+		Later:       r.choose("starts_compute_later", laterComputes),
 		Latency:     r.duration("latency"),
 		Shares:      r.text("shares"),
 		Instead:     r.text("instead"),
@@ -47,12 +47,12 @@ func parseOperation(r row) *Operation {
 	for _, code := range r.list("success_codes", ",") {
 		op.Statuses = append(op.Statuses, must(strconv.Atoi(code)))
 	}
-	op.HasResult = op.Task != NoTask && choose(r, "has_result", results)
+	op.HasResult = op.Task != NoTask && r.choose("has_result", results)
 	op.parseList(r)
 	op.findResources()
 	if r.text("creates") != "" {
 		op.Creates = &Creation{
-			Novelty:   choose(r, "creates", novelties),
+			Novelty:   r.choose("creates", novelties),
 			ID:        r.list("new_id", ","),
 			deletedBy: r.text("deleted_by"),
 		}
@@ -72,7 +72,7 @@ func (op *Operation) parseList(r row) {
 		op.Paging = BySkip
 	default:
 		op.Paging = ByToken
-		op.TokenIn = choose(r, "token_in", tokenPlaces)
+		op.TokenIn = r.choose("token_in", tokenPlaces)
 	}
 }
 

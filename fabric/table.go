@@ -64,7 +64,7 @@ func (r row) list(column, separator string) []string {
 }
 
 // choose returns what a cell stands for.
-func choose[T any](r row, column string, meanings map[string]T) T {
+func (r row) choose[T any](column string, meanings map[string]T) T {
 	meaning, ok := meanings[r.text(column)]
 	if !ok {
 		panic("fabric: embedded table: " + column + " cannot be " + strconv.Quote(r.text(column)))

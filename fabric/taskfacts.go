@@ -63,10 +63,10 @@ func readTaskFacts() (all [taskKindCount]TaskFacts) {
 	leaves := map[string]Leaves{"": Nothing, "located": Located, "json": Document, "file": File}
 	paces := map[string]PollPace{"poll": OperationPace, "job_poll": JobPace, "scan_poll": ScanPace}
 	for r := range rows("tasks.tsv") {
-		all[choose(r, "kind", taskKinds)] = TaskFacts{
+		all[r.choose("kind", taskKinds)] = TaskFacts{
 			Accepted:   r.number("accepted"),
-			Leaves:     choose(r, "result_is", leaves),
-			Pace:       choose(r, "pace", paces),
+			Leaves:     r.choose("result_is", leaves),
+			Pace:       r.choose("pace", paces),
 			Hint:       r.duration("hint"),
 			Median:     r.duration("median"),
 			P95:        r.duration("p95"),

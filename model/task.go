@@ -4,8 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"time"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"tensile/fabric"
 )

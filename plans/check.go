@@ -132,7 +132,7 @@ func compileBound(f document.Field) (*Template, error) {
 
 func compileExists(f document.Field) (*Template, error) {
 	var wanted bool
-	if document.Decode(f.Value, &wanted) != nil && !f.Value.IsWithheld() {
+	if f.Value.Decode(&wanted) != nil && !f.Value.IsWithheld() {
 		return nil, f.Place.Errorf("check: exists needs true or false")
 	}
 	return NewTemplate(document.Encode(wanted)), nil

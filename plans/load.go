@@ -132,7 +132,7 @@ func (p *Plan) decode(root *document.Node, set []string) error {
 	if err != nil {
 		return err
 	}
-	if err := document.Decode(filled, p); err != nil {
+	if err := filled.Decode(p); err != nil {
 		return withoutValue(err, filled)
 	}
 	p.routes = slices.Concat(p.routes, routesOf(filled))

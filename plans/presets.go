@@ -56,7 +56,7 @@ func Presets() []Preset { return presets() }
 var presets = sync.OnceValue(func() (all []Preset) {
 	root, err := document.Parse("presets.yaml", presetsYAML)
 	if err == nil {
-		err = document.Decode(root, &all)
+		err = root.Decode(&all)
 	}
 	if err != nil {
 		panic(err)
@@ -81,7 +81,7 @@ func findPreset(name string) (Preset, error) {
 // NewClient returns a built-in client by name. It panics if there is none.
 func NewClient(preset string) *Client {
 	var c Client
-	if err := document.Decode(document.String(preset), &c); err != nil {
+	if err := document.String(preset).Decode(&c); err != nil {
 		panic(err)
 	}
 	return &c
@@ -99,14 +99,14 @@ func (c *Client) Before(n *document.Node) error {
 	if n.Kind == document.Map {
 		name = cmp.Or(n.Get("preset"), document.String(DefaultPreset))
 	}
-	if err := document.Decode(name, &c.Preset); err != nil || c.Preset == noPreset {
+	if err := name.Decode(&c.Preset); err != nil || c.Preset == noPreset {
 		return err
 	}
 	preset, err := findPreset(c.Preset)
 	if err != nil {
 		return name.Place.Errorf("%v", err)
 	}
-	return document.Decode(preset.Client, c)
+	return preset.Client.Decode(c)
 }
 
 // noPreset is what a client starts from if it spells out everything.

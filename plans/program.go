@@ -262,7 +262,7 @@ func (p *Plan) identity(flow *Flow, copyNumber int, tenant string) (fabric.Ident
 		vars.Set("copy", document.String(strconv.Itoa(copyNumber)))
 		filled, err := vars.Substitute(flow.Identity)
 		if err == nil {
-			err = document.Decode(filled, &name)
+			err = filled.Decode(&name)
 		}
 		if err != nil {
 			return fabric.Identity{}, err

@@ -105,7 +105,7 @@ func (c *Client) with(key string, value *document.Node) *Client {
 		}
 	}
 	changed := new(Client)
-	if err := document.Decode(n, changed); err != nil {
+	if err := n.Decode(changed); err != nil {
 		panic(err) // the rest has been read before, and the value is our own
 	}
 	return changed

@@ -8,11 +8,12 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"uuid"
 
 	"github.com/goccy/go-json"
-	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
+	"tensile/internal/guid"
 	"tensile/simulator/tenant"
 )
 
@@ -78,7 +79,7 @@ func (s *Simulator) typedItem(item *tenant.Resource) []byte {
 	defaults := strings.NewReplacer(
 		"$workspace", item.WorkspaceID,
 		"$item", item.ID,
-		"$derived", uuid.NewSHA1(uuid.Nil, []byte(item.ID)).String(),
+		"$derived", guid.Named(uuid.Nil(), item.ID).String(),
 		"$began", s.options.Began.UTC().Format(time.RFC3339),
 	).Replace(template)
 	chosen := properties{}.over(item.Held().Settings)

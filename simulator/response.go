@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"uuid"
 
-	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
 	"tensile/fabric"

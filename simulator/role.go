@@ -4,11 +4,12 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"uuid"
 
-	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
 	"tensile/fabric"
+	"tensile/internal/guid"
 	"tensile/simulator/tenant"
 )
 
@@ -33,7 +34,7 @@ func newRole(principal uuid.UUID, principalType, role string) tenant.RoleAssignm
 func (x *exchange) creatorRole() tenant.RoleAssignment {
 	id, err := uuid.Parse(x.who.Name)
 	if err != nil {
-		id = uuid.NewSHA1(uuid.Nil, []byte(x.who.Name))
+		id = guid.Named(uuid.Nil(), x.who.Name)
 	}
 	return newRole(id, "User", "Admin")
 }

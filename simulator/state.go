@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/goccy/go-json" // with encoding/json, serving full pages takes a tenth longer
+	"github.com/goccy/go-json" // with encoding/json/v2, the handler takes 1.2 to 1.6 times the CPU for a full page
 	"github.com/tidwall/gjson"
 
 	"tensile/fabric"

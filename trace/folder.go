@@ -137,7 +137,7 @@ func Open(dir string) (*Folder, error) {
 		return nil, input.Errorf("%s is not a run folder, since it has no %s; "+
 			"runs are under %s unless --out said otherwise", dir, ManifestFile, DefaultParent)
 	}
-	if err := ReadJSON(f, ManifestFile, &f.Manifest); err != nil {
+	if err := f.ReadJSON(ManifestFile, &f.Manifest); err != nil {
 		return nil, err
 	}
 	if f.Format > Format {
@@ -233,7 +233,7 @@ func replace(path string, data []byte, mode fs.FileMode, old fs.FileInfo) error 
 }
 
 // ReadJSON reads a file of the folder into value.
-func ReadJSON[T any](f *Folder, name string, value *T) error {
+func (f *Folder) ReadJSON[T any](name string, value *T) error {
 	text, err := os.ReadFile(f.Path(name))
 	if err == nil {
 		err = json.Unmarshal(text, value)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/goccy/go-json" // with encoding/json, explaining a run takes 2.6 times as long
+	"github.com/goccy/go-json" // encoding/json/v2 takes 2.3 times the CPU to read a line, and 3.5 to write one
 
 	"tensile/fabric"
 	"tensile/internal/input"

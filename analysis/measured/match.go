@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
 	"gonum.org/v1/gonum/stat"
 
 	"tensile/fabric"
+	"tensile/internal/guid"
 	"tensile/model/capacity"
 	"tensile/trace/usage"
 )
@@ -149,7 +149,7 @@ func itemOf(path string, isKnown func(fabric.ResourceID) bool) (item fabric.Reso
 		if id != 0 && isKnown(id) {
 			return id
 		}
-		if ids < deepest && uuid.Validate(segment) == nil {
+		if ids < deepest && guid.Valid(segment) {
 			item = id
 			ids++
 		}

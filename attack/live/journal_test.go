@@ -39,10 +39,10 @@ func TestEveryCreationIsDeletedOrAnnouncedAsLasting(t *testing.T) {
 		}
 		t.Run(op.Name, func(t *testing.T) {
 			s := newStage(t)
-			s.assume(guid)
+			s.assume(someID)
 			s.assume("/roleAssignments")
 			target := strings.Replace(op.Path, "/v1/workspaces/{workspaceId}", workspace, 1)
-			target = regexp.MustCompile(`\{\w+\}`).ReplaceAllString(target, guid)
+			target = regexp.MustCompile(`\{\w+\}`).ReplaceAllString(target, someID)
 			const body = "{displayName: x, name: x, type: Notebook}"
 			step := fmt.Sprintf("{call: '%s %s', cu_seconds: 1, body: %s}", op.Method, target, body)
 			outlook := foresee(t, step)
@@ -378,8 +378,8 @@ func TestRunThatCreatesNothingHasNoJournal(t *testing.T) {
 func TestDeletionThatFailsLaterLeavesTheThing(t *testing.T) {
 	s := newStage(t)
 	s.run("{call: provision-identity, with: {workspaceId: $w}}")
-	s.on("deprovision", 1, reply(http.StatusAccepted, "", "Location", "/v1/operations/"+guid, "Retry-After", "0.001"))
-	s.on(guid, 1, reply(http.StatusOK, `{"status": "Failed"}`))
+	s.on("deprovision", 1, reply(http.StatusAccepted, "", "Location", "/v1/operations/"+someID, "Retry-After", "0.001"))
+	s.on(someID, 1, reply(http.StatusOK, `{"status": "Failed"}`))
 	s.clean()
 	s.leaves("created its operation failed")
 }
@@ -521,7 +521,7 @@ func (s *stage) write(lines ...string) error {
 
 func TestJournalOfFormat1IsCleared(t *testing.T) {
 	s := newStage(t)
-	s.on("/result", always, reply(http.StatusOK, `{"id": "`+guid+`"}`))
+	s.on("/result", always, reply(http.StatusOK, `{"id": "`+someID+`"}`))
 	testkit.Check(t, s.write(`{"target":"http://x","sign_in":false}`,
 		`{"n":0,"state":"created","identity":"default","operation":"create-spark-capacity-custom-pool",`+
 			`"path":"/v1/capacities/c/spark/pools/p"}`,
@@ -532,7 +532,7 @@ func TestJournalOfFormat1IsCleared(t *testing.T) {
 	target.Token = nil
 	testkit.Check(t, s.journal.Clean(t.Context(), target, nil))
 	s.leaves("kept")
-	if s.sent("pools/p?beta=true") != 1 || s.sent(guid+"?hardDelete=true") != 1 {
+	if s.sent("pools/p?beta=true") != 1 || s.sent(someID+"?hardDelete=true") != 1 {
 		t.Errorf("cleanup sent %q", s.requests())
 	}
 }

@@ -50,7 +50,7 @@ type rule struct {
 const (
 	always = -1
 	runID  = "r4nd0m"
-	guid   = "0a0a0a0a-1111-4111-8111-111111111111"
+	someID = "0a0a0a0a-1111-4111-8111-111111111111"
 )
 
 var workspace = "/v1/workspaces/" + tenant.FirstWorkspace

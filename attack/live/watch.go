@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
 	"tensile/attack"
 	"tensile/attack/engine"
 	"tensile/fabric"
+	"tensile/internal/guid"
 )
 
 // A watcher keeps a journal from the requests that leave and the responses that come. It goes by the
@@ -125,7 +125,7 @@ func (w *watcher) answered(
 	case status != http.StatusAccepted || op.Task != fabric.LongRunning:
 		e.Exists = flaw != fabric.ErrorInside
 		w.made(e, op, op.Made(r.Target, status, response.Body))
-	case uuid.Validate(task) == nil:
+	case guid.Valid(task):
 		e.Task = task
 		w.record(e, Pending)
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // Decode lays n over the value at target.
-func Decode[T any](n *Node, target *T) error {
+func (n *Node) Decode[T any](target *T) error {
 	return decode(n, reflect.ValueOf(target).Elem(), key{})
 }
 

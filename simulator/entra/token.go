@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
-	"github.com/google/uuid"
 
 	"tensile/fabric"
+	"tensile/internal/guid"
 )
 
 const (
@@ -43,7 +43,7 @@ type claims struct {
 // Token signs a token. Every token of one tenant and client names the same identity.
 func (i *Issuer) Token(g Grant) (string, error) {
 	tenant := strings.ToLower(g.Tenant)
-	if uuid.Validate(tenant) != nil {
+	if !guid.Valid(tenant) {
 		tenant = idOf(tenant)
 	}
 	audience := strings.TrimSuffix(g.Resource, "/")
@@ -67,7 +67,7 @@ func (i *Issuer) Token(g Grant) (string, error) {
 	return token.SignedString(i.key)
 }
 
-func idOf(name string) string { return uuid.NewSHA1(uuid.NameSpaceURL, []byte(name)).String() }
+func idOf(name string) string { return guid.Named(guid.URLSpace, name).String() }
 
 func (i *Issuer) serveToken(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)

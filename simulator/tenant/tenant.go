@@ -11,8 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/google/uuid"
+	"uuid"
 )
 
 // A Seed is what a tenant holds at first.

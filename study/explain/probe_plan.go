@@ -5,8 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"tensile/fabric"
 	"tensile/internal/input"
@@ -59,7 +58,7 @@ func probePlan(s *study.Setup, operation string, options *ProbeOptions) (*study.
 	}
 	if i := slices.IndexFunc(witnesses[op.Bucket], func(name string) bool { return name != op.Name }); i >= 0 {
 		witness := fabric.Builtin().Named(witnesses[op.Bucket][i])
-		path := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(witness.Path, uuid.Nil.String())
+		path := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(witness.Path, uuid.Nil().String())
 		flow.Steps = append(flow.Steps, plans.Step{Call: document.String("GET " + path), Times: model.Fixed(1)})
 	}
 	plan := plans.Plan{Name: "probe", Vars: vars, Service: service, Flows: []plans.Flow{flow}}

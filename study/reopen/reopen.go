@@ -102,7 +102,7 @@ func reopen(ctx context.Context, dir string) (study.Result, error) {
 func damagedFile(folder *trace.Folder, summary study.Summary) string {
 	// The document null would leave a summary nil, if it were read into the interface itself.
 	var text json.RawMessage
-	err := trace.ReadJSON(folder, trace.SummaryFile, &text)
+	err := folder.ReadJSON(trace.SummaryFile, &text)
 	if err != nil || json.Unmarshal(text, summary) != nil {
 		return trace.SummaryFile
 	}
@@ -110,7 +110,7 @@ func damagedFile(folder *trace.Folder, summary study.Summary) string {
 	if header.Command != folder.Command || len(header.Findings) == 0 || !summary.HasMetrics() {
 		return trace.SummaryFile
 	}
-	err = trace.ReadJSON(folder, trace.SeriesFile, &text)
+	err = folder.ReadJSON(trace.SeriesFile, &text)
 	if err != nil || json.Unmarshal(text, summary.ChartData()) != nil || summary.ChartData().IsDamaged() ||
 		!summary.HasCharts() {
 		return trace.SeriesFile

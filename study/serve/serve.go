@@ -9,9 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"tensile/fabric"
+	"tensile/internal/guid"
 	"tensile/internal/input"
 	"tensile/internal/words"
 	"tensile/model"
@@ -52,7 +51,7 @@ func (o *Options) check() (err error) {
 		return input.Errorf("--workspaces, --items and --folders take 0 to %s", words.Number(tenant.MaxSeeded))
 	}
 	for _, id := range o.Tenant.Empty {
-		if uuid.Validate(id) != nil {
+		if !guid.Valid(id) {
 			return input.Errorf("--workspace %s is not a GUID", words.Quote(id))
 		}
 	}

@@ -82,7 +82,7 @@ func signInAgain(
 		}
 		root, err := document.Parse(source.File, source.Text)
 		if err == nil && root.Get("identities") != nil {
-			err = document.Decode(root.Get("identities"), &identities)
+			err = root.Get("identities").Decode(&identities)
 		}
 		if err != nil {
 			return nil, err

@@ -33,8 +33,8 @@ func (r *Reader) takeResult(n int, result *vegeta.Result) error {
 	return r.take(n, &x)
 }
 
-// readLines gives take each line that is not empty, as JSON.
-func readLines[T any](r *Reader, in *input.Stream, take func(n int, value *T) error) (err error) {
+// readJSONLines gives take each line that is not empty, as JSON.
+func (r *Reader) readJSONLines[T any](in *input.Stream, take func(n int, value *T) error) (err error) {
 	for n, line := range in.Lines(&err) {
 		var value T
 		if len(bytes.TrimSpace(line)) == 0 {
@@ -49,7 +49,7 @@ func readLines[T any](r *Reader, in *input.Stream, take func(n int, value *T) er
 	return err
 }
 
-func (r *Reader) readVegetaJSON(in *input.Stream) error { return readLines(r, in, r.takeResult) }
+func (r *Reader) readVegetaJSON(in *input.Stream) error { return r.readJSONLines(in, r.takeResult) }
 
 func (r *Reader) readVegetaCSV(in *input.Stream) (err error) {
 	for n, line := range in.Lines(&err) {
@@ -106,7 +106,7 @@ func (r *Reader) readTargets(in *input.Stream) (err error) {
 		})
 	}
 	if bytes.HasPrefix(in.Head(), []byte("{")) {
-		return readLines(r, in, take)
+		return r.readJSONLines(in, take)
 	}
 	for n, line := range in.Lines(&err) {
 		if request := requestLine.FindSubmatch(line); request != nil {
