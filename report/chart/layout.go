@@ -3,7 +3,6 @@ package chart
 import (
 	"bytes"
 	"image/color"
-	"image/png"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -12,7 +11,6 @@ import (
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgsvg"
 
 	"tensile/internal/words"
@@ -51,24 +49,16 @@ type Drawing struct {
 func (c *Chart) Draw(size Size) Drawing {
 	l := c.layOut(size)
 	canvas := vgsvg.New(size.width, l.height)
-	left, right := l.draw(draw.New(canvas))
+	page := draw.New(canvas)
+	page.SetColor(color.White)
+	page.Fill(page.Path())
+	left, right := l.draw(page)
 	var out bytes.Buffer
 	_, _ = canvas.WriteTo(&out) // a buffer takes every write
 	// Arial and Helvetica have the same widths as the font by which the text was laid out.
 	svg := bytes.ReplaceAll(out.Bytes(), []byte(`style="font-family:Liberation Sans`),
 		[]byte(`style="font-family:Liberation Sans,Arial,Helvetica,sans-serif`))
 	return Drawing{SVG: svg, Left: float64(left / size.width), Right: float64(right / size.width)}
-}
-
-// PNG draws the chart as a PNG image.
-func (c *Chart) PNG() []byte {
-	const dpi = 144
-	l := c.layOut(Wide)
-	canvas := vgimg.NewWith(vgimg.UseWH(l.width, l.height), vgimg.UseDPI(dpi))
-	l.draw(draw.New(canvas))
-	var out bytes.Buffer
-	_ = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&out, canvas.Image()) // a buffer takes every write
-	return out.Bytes()
 }
 
 // A layout is a chart with its text broken into lines for one size.
@@ -121,8 +111,6 @@ func (c *Chart) plot(i int, size Size) *plot.Plot {
 
 // draw returns where the horizontal axis begins and ends.
 func (l *layout) draw(canvas draw.Canvas) (left, right vg.Length) {
-	canvas.SetColor(color.White)
-	canvas.Fill(canvas.Path())
 	top := vg.Point{X: margin, Y: canvas.Max.Y - margin}
 	for _, line := range l.title {
 		canvas.FillText(style(14), top, line)
