@@ -32,6 +32,7 @@ const Grace = 30 * time.Second
 // and no request that is sent twice unrecorded.
 type transport struct {
 	*http.Transport
+	lockstep  lockstep
 	running   context.Context // ends when the run is stopped
 	lingering context.Context // ends a grace period later; it is for requests that are Awaited
 
@@ -52,6 +53,7 @@ type exchange struct {
 	url     string // without the fragment
 
 	timeout      time.Duration
+	isVirtual    bool // it is sent in virtual time
 	isKept       bool // the whole body is needed
 	dialled      bool // net/http has tried a connection
 	neverSent    bool // no server can have had the request
@@ -107,6 +109,20 @@ func (t *transport) close(fragment string) *exchange {
 // RoundTrip keeps the body in the exchange, and gives vegeta none.
 func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	x := t.find(r.URL.Fragment)
+	carry := t.carry
+	if x.isVirtual {
+		carry = t.lockstep.carry
+	}
+	response, err := carry(r, x)
+	if err != nil {
+		return nil, err
+	}
+	response.Body = http.NoBody
+	return response, nil
+}
+
+// carry sends a request in real time, and reads the body of its response into the exchange.
+func (t *transport) carry(r *http.Request, x *exchange) (*http.Response, error) {
 	parent := t.running
 	if x.request.Awaited {
 		parent = t.lingering
@@ -120,12 +136,7 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	defer response.Body.Close()
-	err = x.readBody(response)
-	if err != nil {
-		return nil, err
-	}
-	response.Body = http.NoBody
-	return response, nil
+	return response, x.readBody(response)
 }
 
 // readBody keeps a body whole if that is needed or it is small, and otherwise keeps an outline.

@@ -98,6 +98,7 @@ func (w *Wire) Close() {
 	for range w.results { // the attacker's workers end once their results are taken
 	}
 	w.transport.CloseIdleConnections()
+	w.transport.lockstep.hangUp()
 }
 
 // A feed makes vegeta send just what the engine says is due. As its Pacer it blocks until a request is
@@ -133,6 +134,7 @@ func (w *Wire) send(c *engine.Call, at time.Duration) (err error) {
 		return err
 	}
 	x.isKept = needsBody(c) || w.checks(c) || x.request.Awaited
+	x.isVirtual = at != wallClock
 	x.target = w.vegetaTarget(c, &x.request, at)
 	x.url = x.target.URL
 	w.transport.open(x)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,7 @@ import (
 func runCommand() *cobra.Command {
 	s := &shared{png: true}
 	var options run.Options
+	options.Serially = onOneCore
 	cmd := &cobra.Command{
 		Use:   "run PLAN",
 		Short: "Send a plan's traffic, and compare what happens with the model",
@@ -42,4 +44,10 @@ func runCommand() *cobra.Command {
 		}
 		return study.Result{}, showEither(s.json, list, report.Requests(list).Text(terminal()))
 	})
+}
+
+// onOneCore is for work whose goroutines only take turns. With a second core, each turn would wake a thread.
+func onOneCore(work func()) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	work()
 }

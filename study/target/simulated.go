@@ -17,29 +17,43 @@ import (
 
 // Simulated is the embedded simulator, on loopback. It needs no consent, and leaves nothing behind.
 type Simulated struct {
-	Began time.Time
+	Began    time.Time
+	Serially func(work func()) // as in Options
 
-	options   simulator.Options
-	simulator atomic.Pointer[simulator.Simulator] // the server's goroutines read it
-	server    *server.Server
-	wire      *attack.Wire
+	options     simulator.Options
+	simulator   atomic.Pointer[simulator.Simulator] // the server's goroutines read it
+	closeServer func()
+	wire        *attack.Wire
 }
 
 // Simulate starts a simulator of the service.
 func Simulate(s *study.Scenario, service model.Service, realTime bool) (*Simulated, error) {
 	t := &Simulated{options: simulator.Options{Service: service, Seed: s.Seed, Stateless: true, Virtual: !realTime}}
 	t.startClock()
-	serve := func(w http.ResponseWriter, r *http.Request) { t.simulator.Load().ServeHTTP(w, r) }
-	var err error
-	if t.server, err = server.Listen("127.0.0.1:0", http.HandlerFunc(serve), nil); err != nil {
+	url, err := t.listen()
+	if err != nil {
 		return nil, err
 	}
-	to := attack.Target{URL: t.server.URL, PowerBIURL: t.server.URL, Run: runID(t.Began), SkipChecks: true}
+	to := attack.Target{URL: url, PowerBIURL: url, Run: runID(t.Began), SkipChecks: true}
 	if t.wire, err = attack.NewWire(s.Program, to); err != nil {
-		t.server.Close()
+		t.closeServer()
 		return nil, err
 	}
 	return t, nil
+}
+
+func (t *Simulated) listen() (url string, err error) {
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { t.simulator.Load().ServeHTTP(w, r) })
+	if t.options.Virtual {
+		url, t.closeServer, err = server.ListenInLockstep(handler)
+		return url, err
+	}
+	s, err := server.Listen("127.0.0.1:0", handler, nil)
+	if err != nil {
+		return "", err
+	}
+	t.closeServer = s.Close
+	return s.URL, nil
 }
 
 // startClock makes the simulator, with now as the start of the run.
@@ -62,11 +76,15 @@ func (*Simulated) Confirm(Intent) error { return nil }
 func (t *Simulated) Start(*trace.Folder) { t.startClock() }
 
 // Drive implements Target.
-func (t *Simulated) Drive(ctx context.Context, e *engine.Engine, tick engine.Tick) error {
-	if t.options.Virtual {
+func (t *Simulated) Drive(ctx context.Context, e *engine.Engine, tick engine.Tick) (err error) {
+	if !t.options.Virtual {
+		return attack.RealTime(ctx, e, t.wire, t.Began, tick)
+	}
+	if t.Serially == nil {
 		return engine.Virtual(ctx, e, t.wire, tick)
 	}
-	return attack.RealTime(ctx, e, t.wire, t.Began, tick)
+	t.Serially(func() { err = engine.Virtual(ctx, e, t.wire, tick) })
+	return err
 }
 
 // Capacities implements Target.
@@ -81,5 +99,5 @@ func (*Simulated) CleanUp(context.Context, *trace.Folder, study.Result) error { 
 // Close implements Target.
 func (t *Simulated) Close() {
 	t.wire.Close()
-	t.server.Close()
+	t.closeServer()
 }

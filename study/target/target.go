@@ -29,6 +29,8 @@ type Options struct {
 	Confirm func() error
 	// Report writes the report of a result, which a live run does before it cleans up.
 	Report func(study.Result) error
+	// Serially, if not nil, is given the part of a run in virtual time, in which one thing happens at a time.
+	Serially func(work func())
 	// Patience ends when the user will not wait for cleanup, which outlasts a first interrupt.
 	Patience context.Context
 }
@@ -70,7 +72,12 @@ func Open(ctx context.Context, s *study.Scenario, o *Options) (Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Simulate(s, actual, o.RealTime)
+	simulated, err := Simulate(s, actual, o.RealTime)
+	if err != nil {
+		return nil, err
+	}
+	simulated.Serially = o.Serially
+	return simulated, nil
 }
 
 // runID is the value of $run: letters and digits, which any item's name may hold.
