@@ -44,7 +44,8 @@ func (p *Page) addBurstCloseUp(b *explain.Burst, view *study.CloseUp, hasRealTim
 	if view.Allows.Calls > 0 {
 		panel.Add(chart.Level("limit, "+view.Allows.Words(), chart.Ink, float64(view.Allows.Calls)).Dashed())
 	}
-	panel.Add(chart.Dots("let through", chart.Blue, passed), chart.Dots("refused", chart.Vermillion, refused))
+	panel.Add(chart.Dots("let through", chart.Blue, passed).Numbered(),
+		chart.Dots("refused", chart.Vermillion, refused).Numbered())
 	c := chart.Chart{
 		Name:   "close-up",
 		Title:  "The worst burst on " + b.Limit + ", call by call",

@@ -86,7 +86,7 @@ func (p *Page) addCapacity(name string, t analysis.CapacityTrack, axis chart.Axi
 	}
 	for i, colour := range [...]color.NRGBA{chart.Green, chart.Purple, chart.Grey} {
 		ahead.Add(chart.Line(horizonNames[i], colour,
-			outline(t.Track, func(r *capacity.Reading) float64 { return min(r.Percent[i], highest) })))
+			outline(t.Track, func(r *capacity.Reading) float64 { return r.Percent[i] })).CutOff(highest))
 	}
 	ahead.Add(chart.Level("", chart.Ink, 100).Dashed())
 	panels := []chart.Panel{use, ahead}

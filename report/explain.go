@@ -66,6 +66,7 @@ func (p *Page) addRecordedTraffic(x *explain.Summary) {
 		// The timeline's length is not the recording's, whose idle gaps it cuts.
 		p.Charts[i].Alt = fmt.Sprintf("Of %s, %s were accepted and %s refused.",
 			words.Count(x.Calls.Sent, "call"), words.Number(x.Calls.Accepted), words.Number(x.Calls.Refused))
+		p.Charts[i].Alt += mergedWords(&traffic, x.Metrics)
 	}
 	if hasRealTimes {
 		p.putOnClock(x.Charts.Stretches, seconds(traffic.End()))

@@ -89,14 +89,14 @@ func percentagesPanel(v *overload.View, incidents []overload.Incident) chart.Pan
 		panel.Add(chart.Shade(stage.String(), stageColours[stage], stages[stage]))
 	}
 	for i, colour := range [...]color.NRGBA{chart.Green, chart.Purple, chart.Grey} {
-		percent := func(r *capacity.Reading) float64 { return min(r.Percent[i], highest) }
+		percent := func(r *capacity.Reading) float64 { return r.Percent[i] }
 		if v.Fabric != nil {
-			panel.Add(chart.Line(horizonNames[i]+", by Fabric", colour, outline(v.Fabric, percent)))
+			panel.Add(chart.Line(horizonNames[i]+", by Fabric", colour, outline(v.Fabric, percent)).CutOff(highest))
 		}
 		if v.Model == nil {
 			continue
 		}
-		line := chart.Line(horizonNames[i]+", modelled", colour, outline(v.Model, percent))
+		line := chart.Line(horizonNames[i]+", modelled", colour, outline(v.Model, percent)).CutOff(highest)
 		if v.Fabric != nil {
 			line = line.Dashed()
 		}

@@ -158,7 +158,7 @@ func (p *Page) addStretches(name, title string, stretches []size.Stretch, axis c
 		if st.Overage {
 			overage = extend(overage, left, right)
 		}
-		cu, percent := float64(st.CU), min(st.Percent, highest)
+		cu, percent := float64(st.CU), st.Percent
 		supply = append(supply, chart.Point{X: left, Y: cu}, chart.Point{X: right, Y: cu})
 		ahead = append(ahead, chart.Point{X: left, Y: percent}, chart.Point{X: right, Y: percent})
 		peak.Used = max(peak.Used, st.Used)
@@ -188,7 +188,7 @@ func (p *Page) addStretches(name, title string, stretches []size.Stretch, axis c
 		chart.Shade("paused", chart.Grey, paused),
 		chart.Shade("overage billed", chart.Purple, overage),
 		chart.Shade("throttled", chart.Vermillion, throttled),
-		chart.Line("spoken for", chart.Green, ahead),
+		chart.Line("spoken for", chart.Green, ahead).CutOff(highest),
 		chart.Level("", chart.Ink, 100).Dashed(),
 	)
 	alt := fmt.Sprintf("Use peaks at %s CU, and at most %s of the next 10 minutes, hour or day is spoken for.",

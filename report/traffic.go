@@ -10,6 +10,7 @@ import (
 	"tensile/internal/words"
 	"tensile/report/chart"
 	"tensile/study"
+	"tensile/study/finding"
 	"tensile/trace"
 )
 
@@ -55,12 +56,30 @@ func (p *Page) addTraffic(
 				chart.Line("predicted", chart.Ink, done(predicted, foreseen)).Dashed())
 		}
 	}
+	calls.Alt += mergedWords(traffic, f)
 	p.chart(calls)
 	p.addCapacities(f.Capacities, traffic.Capacities)
 	p.addQuotas(traffic.Quotas, label, axis)
 	p.addWork(work, label, fmt.Sprintf("%s of the work is done after %s.", words.Percent(f.CompletedPercent), f.Finish),
 		f.Floor, deadline)
 	p.addWaits(traffic, f, label, axis)
+}
+
+// mergedWords is for the caption of a chart whose flows are too many to have a panel each.
+func mergedWords(traffic *analysis.Traffic, f *analysis.Metrics) string {
+	if len(traffic.Lanes) >= len(f.Flows) {
+		return ""
+	}
+	flows := slices.DeleteFunc(analysis.WorstParts(f.Flows), func(flow analysis.Part) bool { return flow.Background })
+	if len(flows) < 2 {
+		return ""
+	}
+	text := fmt.Sprintf(" The %s are too many to draw apart, so they are added up.", words.Count(len(flows), "flow"))
+	if worst := flows[0]; worst.Calls.Refused+worst.Calls.Failed > 0 {
+		text += fmt.Sprintf(" The worst is %s, with %s and %s.",
+			worst.Name, finding.OrNone(worst.Calls.Refused, "refusal"), finding.OrNone(worst.Calls.Failed, "failed call"))
+	}
+	return text
 }
 
 func (p *Page) addWork(panel chart.Panel, label, alt string, floor, deadline analysis.Seconds) {
@@ -159,7 +178,7 @@ func (p *Page) addQuotas(quotas []analysis.Window, label string, axis chart.Axis
 		c := chart.Chart{Name: name, Title: "Quota used in each window" + label, X: axis, OwnScales: true}
 		var peaks []string
 		for _, q := range group {
-			panel, peak := quotaPanel(q, axis.Max)
+			panel, peak := quotaPanel(q)
 			c.Panels = append(c.Panels, panel)
 			peaks = append(peaks,
 				fmt.Sprintf("%s of %s on %s", words.Number(peak), words.Number(q.Limit.Calls), q.Name))
@@ -171,7 +190,7 @@ func (p *Page) addQuotas(quotas []analysis.Window, label string, axis chart.Axis
 	}
 }
 
-func quotaPanel(q analysis.Window, end float64) (panel chart.Panel, peak int) {
+func quotaPanel(q analysis.Window) (panel chart.Panel, peak int) {
 	panel = chart.Panel{Title: fmt.Sprintf("%s (%s): %s",
 		q.Name, q.Limit.Words(), q.Owner), Y: chart.Axis{Label: "calls in the window", Scale: chart.Count}}
 	if q.Owners > 2 {
@@ -179,15 +198,14 @@ func quotaPanel(q analysis.Window, end float64) (panel chart.Panel, peak int) {
 	}
 	var used, refused []chart.Box
 	for _, span := range q.Spans {
-		gap := min(end/400, seconds(span.End-span.Start)/8) // so that windows can be counted
-		box := chart.Box{Left: seconds(span.Start), Right: seconds(span.End) - gap, Top: float64(span.Used)}
+		box := chart.Box{Left: seconds(span.Start), Right: seconds(span.End), Top: float64(span.Used)}
 		used, peak = append(used, box), max(peak, span.Used)
 		box.Bottom, box.Top = box.Top, box.Top+float64(span.Refused)
 		if span.Refused > 0 {
 			refused = append(refused, box)
 		}
 	}
-	panel.Add(chart.Bars("used", chart.Sky, used), chart.Bars("refused", chart.Vermillion, refused),
+	panel.Add(chart.Bars("used", chart.Sky, used).Apart(), chart.Bars("refused", chart.Vermillion, refused).Apart(),
 		chart.Level("limit", chart.Ink, float64(q.Limit.Calls)).Dashed())
 	return panel, peak
 }

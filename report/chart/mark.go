@@ -40,6 +40,10 @@ type Mark struct {
 	stroke draw.LineStyle
 	boxes  []Box
 	points []Point
+
+	uncut   []Point // the points as they were before CutOff
+	prefix  string  // of each value that is read out
+	isApart bool
 }
 
 type shape uint8
@@ -54,7 +58,8 @@ const (
 )
 
 func newMark(label string, shape shape, colour color.Color, boxes []Box, points []Point) Mark {
-	return Mark{label, shape, draw.LineStyle{Color: colour, Width: 1.8}, boxes, points}
+	stroke := draw.LineStyle{Color: colour, Width: 1.8}
+	return Mark{label: label, shape: shape, stroke: stroke, boxes: boxes, points: points}
 }
 
 // Bars fills boxes.
@@ -101,6 +106,28 @@ func (m Mark) Dashed() Mark {
 	return m
 }
 
+// CutOff returns a line that is drawn no higher than highest. It is still read out in full.
+func (m Mark) CutOff(highest float64) Mark {
+	m.uncut = m.points
+	m.points = nil
+	for _, pt := range m.uncut {
+		m.points = append(m.points, Point{X: pt.X, Y: min(pt.Y, highest)})
+	}
+	return m
+}
+
+// Numbered returns dots whose heights are places in an order, so that they are not read out as amounts.
+func (m Mark) Numbered() Mark {
+	m.prefix = "#"
+	return m
+}
+
+// Apart returns m with a hairline after each box, so that boxes that touch can be counted.
+func (m Mark) Apart() Mark {
+	m.isApart = true
+	return m
+}
+
 // Plot draws m, as a plot.Plotter.
 func (m Mark) Plot(c draw.Canvas, p *plot.Plot) {
 	x, y := p.Transforms(&c)
@@ -115,6 +142,9 @@ func (m Mark) Plot(c draw.Canvas, p *plot.Plot) {
 			Min: vg.Point{X: x(b.Left), Y: y(b.Bottom)},
 			Max: vg.Point{X: min(x(b.Right), c.Max.X), Y: min(y(b.Top),
 				c.Max.Y)},
+		}
+		if m.isApart {
+			r.Max.X -= min(1.5, r.Size().X/8)
 		}
 		r.Max.X = max(r.Max.X, r.Min.X+thinnest)
 		if m.shape == shade {

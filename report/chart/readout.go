@@ -2,6 +2,7 @@ package chart
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -18,18 +19,16 @@ type Stop struct {
 // resolution is the most stops of a chart, which is about one for each two pixels.
 const resolution = 400
 
-// Stops reads a chart out from left to right. One whose rows are categories has none.
+// Stops reads a chart out from left to right. One whose bars lie on their sides has none.
 func (c *Chart) Stops() (stops []Stop) {
-	if slices.ContainsFunc(c.Panels, func(p Panel) bool { return p.Y.Names != nil }) {
+	if c.X.Names == nil && slices.ContainsFunc(c.Panels, func(p Panel) bool { return p.Y.Names != nil }) {
 		return nil
 	}
 	end := c.X.end(c.reach())
-	near := end / resolution
-	for _, s := range c.spans(end, near) {
-		x := s.middle()
-		stop := Stop{At: x / end, Lines: []string{c.X.spanWords(s)}}
+	for _, at := range c.places(end) {
+		stop := Stop{At: at.middle() / end, Lines: []string{c.X.spanWords(at.span)}}
 		for _, panel := range c.Panels {
-			if line := panel.wordsAt(x, near); line != "" {
+			if line := panel.wordsAt(at); line != "" {
 				stop.Lines = append(stop.Lines, line)
 			}
 		}
@@ -42,6 +41,47 @@ func (c *Chart) Stops() (stops []Stop) {
 type span struct{ from, to float64 }
 
 func (s span) middle() float64 { return (s.from + s.to) / 2 }
+
+func (s span) holds(x float64) bool { return s.from <= x && x < s.to }
+
+// A place is what one stop reads.
+type place struct {
+	span
+	points     span // each point of a chart is read at exactly one place
+	isCategory bool
+}
+
+// crosses reports whether a box is read at the place. A category takes in the bars that stand side by side.
+func (p place) crosses(b Box) bool {
+	if p.isCategory {
+		return p.holds(span{b.Left, b.Right}.middle())
+	}
+	return span{b.Left, b.Right}.holds(p.middle()) || b.Left == p.middle()
+}
+
+// places lists the categories, or else where the marks have figures. Only too many of those are thinned out.
+func (c *Chart) places(end float64) (places []place) {
+	for i := range c.X.Names {
+		category := span{float64(i), float64(i + 1)}
+		places = append(places, place{span: category, points: category, isCategory: true})
+	}
+	if places != nil {
+		return places
+	}
+	rounding := end / 1e9
+	spans := c.spans(end, rounding)
+	if len(spans) > resolution {
+		spans = c.spans(end, end/resolution)
+	}
+	for i, s := range spans {
+		points := span{s.middle() - rounding, end + rounding}
+		if i+1 < len(spans) {
+			points.to = spans[i+1].middle() - rounding
+		}
+		places = append(places, place{span: s, points: points})
+	}
+	return places
+}
 
 // spans lists where the marks have figures, no two nearer than near.
 func (c *Chart) spans(end, near float64) (apart []span) {
@@ -66,7 +106,8 @@ func (m Mark) spans() (spans []span) {
 		for _, b := range m.boxes {
 			spans = append(spans, span{b.Left, b.Right})
 		}
-	case line, dots, upright:
+	case shade, level:
+	default:
 		isSteps := m.isSteps()
 		for i, pt := range m.points {
 			if !isSteps {
@@ -75,7 +116,6 @@ func (m Mark) spans() (spans []span) {
 				spans = append(spans, span{m.points[i-1].X, pt.X})
 			}
 		}
-	case shade, level:
 	}
 	return spans
 }
@@ -91,61 +131,100 @@ func (m Mark) isSteps() bool {
 }
 
 // wordsAt gives the values of a panel's marks, as in "viewers (calls a second): accepted 5; refused 2".
-func (p *Panel) wordsAt(x, near float64) string {
-	var values []string
+// A mark without a label only sets off the others, so it is read where they have nothing to say.
+func (p *Panel) wordsAt(at place) string {
+	var labelled, bare []string
 	for _, m := range p.Marks {
-		switch y, isThere := m.valueAt(x, near); {
-		case !isThere:
-		case m.shape == shade || m.shape == upright || m.shape == level && strings.ContainsAny(m.label, "0123456789"):
-			values = append(values, m.label)
-		default:
-			values = append(values, strings.TrimSpace(m.label+" "+p.Y.valueWords(y)))
+		switch text := m.wordsAt(at, p.Y); {
+		case text == "":
+		case m.label != "":
+			labelled = append(labelled, text)
+		case m.shape != level:
+			bare = append(bare, text)
 		}
 	}
-	if len(values) == 0 {
+	values := cmp.Or(strings.Join(labelled, "; "), strings.Join(bare, "; "))
+	if values == "" {
 		return ""
 	}
 	name := p.Y.Label
 	if p.Title != "" {
 		name = p.Title + " (" + name + ")"
 	}
-	return words.Plain(name + ": " + strings.Join(values, "; "))
+	return words.Plain(name + ": " + values)
 }
 
-// valueAt returns what a mark shows at a place, if it shows anything there.
-func (m Mark) valueAt(x, near float64) (y float64, isThere bool) {
+// wordsAt gives a mark's label and its value at a place, or nothing if it is not there.
+func (m Mark) wordsAt(at place, axis Axis) string {
+	values := m.valuesAt(at)
+	switch {
+	case len(values) == 0:
+		return ""
+	case m.shape == shade || m.shape == upright || m.shape == level && strings.ContainsAny(m.label, "0123456789"):
+		return m.label
+	case axis.Names != nil:
+		return m.label + " for " + words.List(m.rowsAt(at, axis.Names), "and")
+	}
+	least := m.prefix + axis.valueWords(slices.Min(values))
+	most := m.prefix + axis.valueWords(slices.Max(values))
+	if least != most {
+		most = least + " to " + most
+	}
+	return strings.TrimSpace(m.label + " " + most)
+}
+
+// valuesAt returns what a mark shows at a place.
+func (m Mark) valuesAt(at place) (values []float64) {
 	switch m.shape {
-	case bars, shade:
-		for _, b := range m.boxes {
-			if b.Left <= x && x < b.Right || b.Left == x {
-				y, isThere = max(y, b.Top-b.Bottom), true
-			}
-		}
-	case dots, upright:
-		for _, pt := range m.points {
-			if x <= pt.X && pt.X < x+near {
-				y, isThere = max(y, pt.Y), true
-			}
-		}
 	case level:
-		return m.points[0].Y, true
+		return []float64{m.points[0].Y}
 	case line:
-		return m.heightAt(x)
+		return m.heightAt(at)
+	default:
 	}
-	return y, isThere
+	for _, b := range m.boxes {
+		if at.crosses(b) {
+			values = append(values, b.Top-b.Bottom)
+		}
+	}
+	for _, pt := range m.points {
+		if at.points.holds(pt.X) {
+			values = append(values, pt.Y)
+		}
+	}
+	return values
 }
 
-func (m Mark) heightAt(x float64) (float64, bool) {
-	for i, to := range m.points {
-		from := m.points[max(i-1, 0)]
-		switch {
-		case to.X == x:
-			return to.Y, true
-		case from.X < x && x < to.X:
-			return from.Y + (to.Y-from.Y)*(x-from.X)/(to.X-from.X), true
+// heightAt reads a line where it runs level or has a point. A slope only joins figures, and is none itself.
+// Where the line rises straight up, the height is that from which it goes on.
+func (m Mark) heightAt(at place) (height []float64) {
+	points := m.points
+	if m.uncut != nil {
+		points = m.uncut
+	}
+	first := math.Inf(1)
+	for i, pt := range points {
+		from := points[max(i-1, 0)]
+		if from.Y == pt.Y && (span{from.X, pt.X}).holds(at.middle()) {
+			return []float64{pt.Y}
+		}
+		if at.points.holds(pt.X) && pt.X <= first {
+			first = pt.X
+			height = []float64{pt.Y}
 		}
 	}
-	return 0, false
+	return height
+}
+
+// rowsAt names the rows that a mark's boxes fill at a place.
+func (m Mark) rowsAt(at place, names []string) (filled []string) {
+	for i, name := range names {
+		fills := func(b Box) bool { return at.crosses(b) && span{b.Bottom, b.Top}.holds(float64(i)+0.5) }
+		if slices.ContainsFunc(m.boxes, fills) {
+			filled = append(filled, name)
+		}
+	}
+	return filled
 }
 
 func (a Axis) spanWords(s span) string {
