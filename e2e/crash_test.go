@@ -329,7 +329,7 @@ func TestTokenThatWillNotLastIsToldOfBeforeAnythingIsSent(t *testing.T) {
 
 func TestPipelineSnippetsCleanUpAfterACrash(t *testing.T) {
 	snippets := 0
-	for _, block := range fencePattern.FindAllStringSubmatch(read(t, "../docs/load-test.md"), -1) {
+	for _, block := range fencePattern.FindAllStringSubmatch(read(t, "../docs/live.md"), -1) {
 		var steps []struct {
 			Run, If, Condition string
 			Inputs             struct {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,11 +18,16 @@ import (
 )
 
 var (
-	fencePattern = regexp.MustCompile("(?s)```(\\w+)\n(.*?)```")
-	filePattern  = regexp.MustCompile(`^# (\S+\.\w+)\n`)
-	exitPattern  = regexp.MustCompile(`# exits (\d+)|$`)
-	linkPattern  = regexp.MustCompile(`\]\(([^):#]+)[#)]`)
+	fencePattern       = regexp.MustCompile("(?s)```(\\w+)\n(.*?)```")
+	headingPattern     = regexp.MustCompile(`(?m)^#+ (.+)$`)
+	punctuationPattern = regexp.MustCompile(`[^\pL\pN _-]`)
+	filePattern        = regexp.MustCompile(`^# (\S+\.\w+)\n`)
+	exitPattern        = regexp.MustCompile(`# exits (\d+)|$`)
+	linkPattern        = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
 )
+
+// asCommands puts each command of a block on one line.
+var asCommands = strings.NewReplacer("go run .", "tensile", "\\\n", "")
 
 func read(t *testing.T, path string) string {
 	t.Helper()
@@ -49,7 +55,7 @@ func TestCommandsInDocs(t *testing.T) {
 			if name := filePattern.FindStringSubmatch(block[2]); name != nil {
 				fmt.Fprintf(&files, "-- %s --\n%s", name[1], block[2])
 			}
-			for line := range strings.SplitSeq(strings.ReplaceAll(block[2], "go run .", "tensile"), "\n") {
+			for line := range strings.SplitSeq(asCommands.Replace(block[2]), "\n") {
 				if block[1] == "sh" && strings.HasPrefix(line, "tensile ") {
 					fmt.Fprintf(&commands, "exits %s sh -c '%s'\n",
 						cmp.Or(exitPattern.FindStringSubmatch(line)[1], "0"), strings.ReplaceAll(line, "'", "''"))
@@ -57,18 +63,37 @@ func TestCommandsInDocs(t *testing.T) {
 			}
 		}
 		if commands.Len() > 0 {
-			scripts = append(scripts,
-				testkit.File(t, filepath.Base(page)+".txtar", "[windows] skip\n"+commands.String()+files.String()))
+			script := "[windows] skip\n"
+			if strings.Contains(files.String(), "curl ") {
+				script += "needs curl\n"
+			}
+			script += commands.String() + files.String()
+			scripts = append(scripts, testkit.File(t, filepath.Base(page)+".txtar", script))
 		}
 	}
 	runScripts(t, testscript.Params{Files: scripts})
 }
 
+// anchors returns the names that GitHub gives to the headings of a page.
+func anchors(t *testing.T, page string) []string {
+	var names []string
+	prose := fencePattern.ReplaceAllString(read(t, page), "")
+	for _, heading := range headingPattern.FindAllStringSubmatch(prose, -1) {
+		name := punctuationPattern.ReplaceAllString(strings.ToLower(heading[1]), "")
+		names = append(names, strings.ReplaceAll(name, " ", "-"))
+	}
+	return names
+}
+
 func TestLinksInDocs(t *testing.T) {
-	for _, page := range pages(t) {
+	for _, page := range append(pages(t), "../CHANGELOG.md") {
 		for _, link := range linkPattern.FindAllStringSubmatch(read(t, page), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
+			file, anchor := link[1], link[2]
+			target := filepath.Join(filepath.Dir(page), cmp.Or(file, filepath.Base(page)))
+			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
+			} else if anchor != "" && !slices.Contains(anchors(t, target), anchor) {
+				t.Errorf("%s: %s has no heading for #%s", page, target, anchor)
 			}
 		}
 	}

@@ -50,7 +50,7 @@ func main() {
 func TestThePacersInTheDocsKeepWithinALimit(t *testing.T) {
 	const calls, period = 3, 0.45
 	pacers := map[string]string{}
-	for _, block := range fencePattern.FindAllStringSubmatch(read(t, "../docs/tune.md"), -1) {
+	for _, block := range fencePattern.FindAllStringSubmatch(read(t, "../docs/clients.md"), -1) {
 		pacers[block[1]] = block[2]
 	}
 	for language, program := range pacerPrograms {
