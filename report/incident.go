@@ -23,7 +23,7 @@ func (p *Page) addIncidents(s *incident.Summary) {
 	p.tile("Incidents", words.Number(s.Count), "on "+words.List(s.SKUs, "and"))
 	p.tile("Throttled", words.Minutes(s.Minutes), "in an export of "+words.Duration(s.Until.Sub(s.From)))
 	if peak := cmp.Or(s.FabricPeak, s.Peak); peak != nil {
-		p.tile("Peak", words.Percent(peak.Percent), incident.Dated(peak.At))
+		p.tile("Peak", words.Percent(peak.Percent), words.Dated(peak.At))
 	}
 	overview := percentagesPanel(s.Charts.Overview, s.Incidents)
 	var starts []chart.Point
@@ -31,7 +31,7 @@ func (p *Page) addIncidents(s *incident.Summary) {
 		starts = append(starts, chart.Point{X: in.From.Sub(s.Charts.Overview.From).Seconds(), Y: 100})
 	}
 	overview.Add(chart.Dots("an incident begins", chart.Vermillion, starts))
-	alt := fmt.Sprintf("%s from %s.", words.Count(s.Count, "incident"), incident.Between(s.From, s.Until))
+	alt := fmt.Sprintf("%s from %s.", words.Count(s.Count, "incident"), words.Between(s.From, s.Until))
 	if len(s.Incidents) < s.Count {
 		alt += " Only those that are listed are marked."
 	}
@@ -137,7 +137,7 @@ func (p *Page) addWorstIncident(s *incident.Summary) {
 	in, v := &s.Incidents[0], s.Charts.CloseUp
 	stages := p.table("Stages", labels("Stage", "Began", "Ended"), figures("Lasted")).shown(InTerminal)
 	for _, spell := range in.Stages {
-		stages.Add(spell.Stage.String(), incident.Dated(spell.From), incident.Dated(spell.Until),
+		stages.Add(spell.Stage.String(), words.Dated(spell.From), words.Dated(spell.Until),
 			words.Duration(spell.Length()))
 	}
 	shares := figures("Share of the cause", "Share of all compute")
@@ -154,8 +154,8 @@ func (p *Page) addWorstIncident(s *incident.Summary) {
 	}
 	c := chart.Chart{
 		Name:  "close-up",
-		Title: "The incident of " + incident.Dated(in.From),
-		Alt:   fmt.Sprintf("It lasts from %s. The worst stage is: %s.", incident.Between(in.From, in.Until), in.Stage),
+		Title: "The incident of " + words.Dated(in.From),
+		Alt:   fmt.Sprintf("It lasts from %s. The worst stage is: %s.", words.Between(in.From, in.Until), in.Stage),
 		X:     clockOf(s, v),
 	}
 	if len(v.Layers) > 0 {
@@ -176,7 +176,7 @@ func (p *Page) addIncidentList(incidents []overload.Incident) {
 	all := p.table("What would have prevented each", labels("Incident", "Shown by", "Less work", "Or a larger SKU"))
 	for i := range incidents {
 		in := &incidents[i]
-		when := incident.Between(in.From, in.Until)
+		when := words.Between(in.From, in.Until)
 		var cause, share, cut, resize string
 		if len(in.Causes) > 0 {
 			cause, share = incident.Named(in.Causes[0]), words.Percent(in.Causes[0].Percent)
@@ -185,7 +185,7 @@ func (p *Page) addIncidentList(incidents []overload.Incident) {
 			cut = incident.CutOf(in.Cut)
 		}
 		if r := in.Resize; r != nil {
-			resize = fmt.Sprintf("%s, %s: %s", r.SKU, incident.Between(r.From, r.Until), words.Dollars(r.Cost))
+			resize = fmt.Sprintf("%s, %s: %s", r.SKU, words.Between(r.From, r.Until), words.Dollars(r.Cost))
 		}
 		brief.Add(when, in.Stage.String(), cause, share)
 		all.Add(when, shownBy(in), cut, resize)
@@ -199,7 +199,7 @@ func shownBy(in *overload.Incident) string {
 	case in.Modelled == nil:
 		return "Fabric only"
 	case incident.Differs(in):
-		return "Fabric; the model has " + incident.Between(in.Modelled.From, in.Modelled.Until)
+		return "Fabric; the model has " + words.Between(in.Modelled.From, in.Modelled.Until)
 	}
 	return "Fabric and the model"
 }

@@ -42,13 +42,13 @@ func (t *teller) sayNone() {
 	if len(t.SKUs) > 1 {
 		subject = "The capacity (" + words.List(t.SKUs, "and") + ")"
 	}
-	t.Say(finding.Answer, "incidents", "%s was not throttled from %s.", subject, t.zoned(Between(t.From, t.Until)))
+	t.Say(finding.Answer, "incidents", "%s was not throttled from %s.", subject, t.zoned(words.Between(t.From, t.Until)))
 	peak, source := t.Peak, "the model"
 	if t.FabricPeak != nil {
 		peak, source = t.FabricPeak, "Fabric's own figures"
 	}
 	t.Say(finding.Answer, "nearest", "The nearest it came, by %s, was %s on %s. Throttling begins above 100%%.",
-		source, spokenFor(peak), Dated(peak.At))
+		source, spokenFor(peak), words.Dated(peak.At))
 	t.sayIfOutside()
 }
 
@@ -67,7 +67,7 @@ func (t *teller) sayIfOutside() bool {
 		return false
 	}
 	t.Say(finding.Answer, "at", "The exports do not cover %s; they run from %s.",
-		Dated(a.Time), t.zoned(Between(t.From, t.Until)))
+		words.Dated(a.Time), t.zoned(words.Between(t.From, t.Until)))
 	return true
 }
 
@@ -76,7 +76,7 @@ func (t *teller) sayWhen(in *overload.Incident) {
 	switch a := t.Asked; {
 	case a != nil && !a.IsWithin:
 		if !t.sayIfOutside() {
-			t.Say(finding.Answer, "at", "There was no throttling on %s.", t.zoned(Dated(a.Time)))
+			t.Say(finding.Answer, "at", "There was no throttling on %s.", t.zoned(words.Dated(a.Time)))
 		}
 		lead = "In the nearest incident, " + lead
 	case a == nil && t.Count > 1:
@@ -93,14 +93,14 @@ func (t *teller) sayWhen(in *overload.Incident) {
 		length = "at least " + length
 	}
 	t.Say(finding.Answer, "incidents", "%s %s throttled for %s, from %s, by %s.",
-		lead, verb, length, t.zoned(Between(in.From, in.Until)), source)
+		lead, verb, length, t.zoned(words.Between(in.From, in.Until)), source)
 }
 
 func (t *teller) sayCauses(in *overload.Incident) {
 	switch {
 	case !t.hasOperations:
 		t.Say(finding.Answer, "causes", "The exports have no operations with a cost, so they cannot say which items "+
-			"caused it; add operation events, or the Metrics app's timepoint detail at %s.", Clock(in.From))
+			"caused it; add operation events, or the Metrics app's timepoint detail at %s.", words.Clock(in.From))
 	case len(t.exports.Items) == 1:
 		t.Say(finding.Answer, "causes", "The exports name no items; add an item column to see what caused it.")
 	case len(in.Causes)+len(in.Workspaces) == 0:
@@ -162,7 +162,7 @@ func (t *teller) sayRemedies(in *overload.Incident) {
 	}
 	if r := in.Resize; r != nil {
 		t.Say(finding.Advice, "resize", "Run on %s from %s, for %s more. "+replayed,
-			r.SKU, Between(r.From, r.Until), words.Dollars(r.Cost), words.Percent(r.Peak))
+			r.SKU, words.Between(r.From, r.Until), words.Dollars(r.Cost), words.Percent(r.Peak))
 	}
 	if t.hasOperations && in.Modelled != nil && in.Cut == nil && in.Resize == nil {
 		t.Say(finding.Warning, "remedy", "Neither leaving out its first causes nor any SKU prevents it.")
@@ -185,10 +185,10 @@ func (t *teller) sayRecord(in *overload.Incident) {
 	case in.IsRecorded && Differs(in):
 		t.Say(finding.Warning, "differs", "The model differs: it is throttled from %s, with %s at worst. "+
 			"The causes and the replays are the model's.",
-			Between(in.Modelled.From, in.Modelled.Until), in.Modelled.Stage)
+			words.Between(in.Modelled.From, in.Modelled.Until), in.Modelled.Stage)
 	case in.IsRecorded && in.IsCutOff:
 		t.Say(finding.Warning, "cut-off", "Fabric's record ends while the capacity is throttled. The model agrees "+
-			"with it so far and, with no further work, recovers on %s.", Dated(in.Modelled.Until))
+			"with it so far and, with no further work, recovers on %s.", words.Dated(in.Modelled.Until))
 	case in.IsRecorded:
 		t.Say(finding.Note, "agrees", "The model agrees with Fabric's record, to within two minutes.")
 	case in.FabricPeak != nil:
@@ -248,6 +248,6 @@ func (t *teller) sayLimits() {
 	}
 	if t.hasOperations && t.Until.Sub(t.From) < capacity.Span(2*capacity.Day) {
 		t.Say(finding.Note, "empty", "The model starts empty on %s, so it lacks background work from the day before.",
-			Dated(t.From))
+			words.Dated(t.From))
 	}
 }
