@@ -43,8 +43,23 @@ type limitGauges struct {
 	limit    *fabric.Limit
 	gauges   []*gauge
 	lost     union
-	missed   int   // refusals that the model did not foresee
-	surprise *Miss // the first of them
+	refusals period // from the first that was sent to the last
+	missed   int    // refusals that the model did not foresee
+	surprise *Miss  // the first of them
+}
+
+// A period is the least span of time that holds some moments.
+type period struct {
+	first, last time.Duration
+	isSet       bool
+}
+
+func (p *period) add(at time.Duration) {
+	if !p.isSet {
+		*p = period{first: at, isSet: true}
+	}
+	p.first = min(p.first, at)
+	p.last = max(p.last, at)
 }
 
 // A union measures the time that overlapping stretches cover, given roughly in order.
@@ -271,6 +286,7 @@ func (r *quotaReplay) blame(a *trace.Attempt, g *gauge) (blockedUntil time.Durat
 	}
 	if !a.Sender.Background {
 		g.refused++
+		g.limit.refusals.add(a.Sent)
 		if a.Backoff > 0 {
 			g.limit.lost.add(a.Sent, a.Finished()+a.Backoff)
 			r.lost.add(a.Sent, a.Finished()+a.Backoff)
@@ -327,6 +343,8 @@ func (l *limitGauges) close() LimitUse {
 		Limit:    l.limit,
 		Owners:   len(l.gauges),
 		Lost:     Seconds(l.lost.total),
+		First:    Seconds(l.refusals.first),
+		Last:     Seconds(l.refusals.last),
 		Surprise: l.surprise,
 	}
 	for _, g := range l.gauges {

@@ -173,6 +173,8 @@ type LimitUse struct {
 	Refused     int     `json:"refused"`
 	Full        Seconds `json:"full_seconds"` // for the identity that it shut out longest
 	Lost        Seconds `json:"lost_seconds"`
+	First       Seconds `json:"first_refused_seconds,omitempty"`
+	Last        Seconds `json:"last_refused_seconds,omitempty"`
 	Surprise    *Miss   `json:"first_missed,omitempty"`
 }
 
@@ -182,17 +184,26 @@ type Miss struct {
 	Used int     `json:"used"` // of the window, by then
 }
 
-// Label names the limit with its figure: "list-folders (10 a minute)".
+// LimitTitle names a quota, or another thing that refuses calls, for a sentence or a table.
+func LimitTitle(name string) string {
+	switch name {
+	case CapacityLimit:
+		return "the overloaded capacity"
+	case SparkLimit:
+		return "the capacity's limit on Spark cores"
+	}
+	return fabric.LimitTitle(name)
+}
+
+// Label names the limit with its figure: "the limit on list-folders (10 a minute)".
 func (u *LimitUse) Label() string {
 	switch {
 	case u.Limit != nil:
-		return u.Name + " (" + u.Limit.Words() + ")"
-	case u.Name == CapacityLimit:
-		return "The overloaded capacity"
-	case u.Name == SparkLimit:
-		return "Spark, with all of its cores in use,"
+		return LimitTitle(u.Name) + " (" + u.Limit.Words() + ")"
+	case u.Name == CapacityLimit, u.Name == SparkLimit:
+		return LimitTitle(u.Name)
 	}
-	return u.Name + " (no known limit)"
+	return "an unknown limit on " + u.Name
 }
 
 // Busiest returns the quota that came nearest to its limit, or nil.

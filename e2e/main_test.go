@@ -62,6 +62,7 @@ func runScripts(t *testing.T, params testscript.Params) {
 		"needs":    needs,
 		"utf8":     isUTF8,
 	}
+	params.ContinueOnError = true
 	setup := params.Setup
 	params.Setup = func(env *testscript.Env) error {
 		env.Values[testKey{}] = env.T()

@@ -85,6 +85,19 @@ func (l Limit) String() string { return l.format(l.Rate.String(), strconv.Itoa(l
 // Words writes l for a sentence: "50 an hour per tenant".
 func (l Limit) Words() string { return l.format(l.Rate.Words(), words.Number(l.Calls)) }
 
+// Terms writes l in full: "50 calls an hour for each tenant".
+func (l Limit) Terms() string {
+	calls := words.Count(l.Calls, "call")
+	switch l.Kind {
+	case Windowed:
+		return calls + " " + l.span() + " for each " + l.Scope.String()
+	case Concurrent:
+		return words.Number(l.Calls) + " at once for each " + l.Scope.String()
+	default:
+		return l.Words()
+	}
+}
+
 func (l Limit) format(rate, count string) string {
 	text := [...]string{
 		Windowed:   rate,

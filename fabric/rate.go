@@ -78,7 +78,10 @@ func (r Rate) String() string {
 }
 
 // Words writes r for a sentence: "10 a minute".
-func (r Rate) Words() string {
+func (r Rate) Words() string { return words.Number(r.Calls) + " " + r.span() }
+
+// span writes the window of r: "a minute", or "in 10s".
+func (r Rate) span() string {
 	span, ok := map[time.Duration]string{
 		time.Second: "a second",
 		time.Minute: "a minute",
@@ -86,9 +89,9 @@ func (r Rate) Words() string {
 		day:         "a day",
 	}[r.Per]
 	if !ok {
-		span = "in " + words.Duration(r.Per)
+		return "in " + words.Duration(r.Per)
 	}
-	return words.Number(r.Calls) + " " + span
+	return span
 }
 
 // Interval is the gap between evenly spread calls, rounded up so that they never exceed r.

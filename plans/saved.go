@@ -20,6 +20,14 @@ import (
 // back and gives the same figures.
 func (p *Plan) YAML() []byte { return p.saved().YAML() }
 
+// About is the plan's description, for a report. It is empty if that could hold a secret.
+func (p *Plan) About() string {
+	if p.describesPrivately() || p.Description == document.Withheld {
+		return ""
+	}
+	return p.Description
+}
+
 func (p *Plan) saved() *document.Node {
 	saved := *p
 	saved.Format = Format

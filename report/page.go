@@ -25,6 +25,7 @@ import (
 // A Page is a report before it is given a format.
 type Page struct {
 	Title, Subtitle string
+	Description     string
 	Findings        finding.List
 	Expectations    []analysis.Expectation
 	Tiles           []Tile
@@ -48,7 +49,8 @@ type Tile struct {
 func New(summary study.Summary) *Page {
 	head := summary.Heading()
 	p := &Page{
-		Title: head.Name,
+		Title:       head.Name,
+		Description: head.Description,
 		Subtitle: fmt.Sprintf("tensile %s · %s figures · seed %d · %s UTC",
 			head.Command, head.Source.Label(), head.Seed, head.Began.UTC().Format(time.DateTime)),
 		Findings:     head.Findings,

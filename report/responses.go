@@ -15,7 +15,9 @@ import (
 // addResponses adds the response times of a run. In a load test or a live run they are part of the answer.
 func (p *Page) addResponses(play *run.Summary) {
 	t := p.table("Response times, without refusals", labels("Step or operation"),
-		figures("Count", "Refused", "Failed", "Median", "p95", "p99", "Max", "Worker wait, p95"))
+		figures("Count", "Refused", "Failed", "Median", "p95", "p99", "Max", "Worker wait, p95")).
+		about("95% of responses come within p95, and 99% within p99. A step in quotes is timed as a whole. " +
+			"The wait for a free worker comes on top.")
 	for _, step := range play.Steps {
 		t.Add(responseRow(words.Quote(step.Name), step.Count, step.Refused, step.Failed, &step.ResponseTimes)...)
 		p.addProperties("step."+step.Name, &step.ResponseTimes)
@@ -34,7 +36,7 @@ func (p *Page) addResponses(play *run.Summary) {
 		t.shown(AboveCharts)
 	}
 	if play.Timed > 0 {
-		p.tile("p95 response", play.Latency.P95.String(), "median "+play.Latency.Median.String())
+		p.tile("95% answered in", play.Latency.P95.String(), "half in "+play.Latency.Median.String())
 		p.addResponseChart(play, traffic.Responses)
 	}
 }
@@ -70,7 +72,7 @@ func (p *Page) addResponseChart(play *run.Summary, r *analysis.Responses) {
 	p95 := func(at analysis.ResponsePoint) analysis.Seconds { return at.P95 }
 
 	calls := chart.Panel{Title: "All calls", Y: chart.Axis{Label: "response time", Scale: chart.Time}}
-	calls.Add(responseMarks("p95", chart.Vermillion, r.Calls, p95)...)
+	calls.Add(responseMarks("95% within (p95)", chart.Vermillion, r.Calls, p95)...)
 	calls.Add(responseMarks("median", chart.Ink, r.Calls, median)...)
 	steps := chart.Panel{Title: "Named steps", Y: chart.Axis{Label: "p95", Scale: chart.Time}}
 	for i, step := range r.Steps {
@@ -89,7 +91,7 @@ func (p *Page) addResponseChart(play *run.Summary, r *analysis.Responses) {
 		Title:  "Response time against the load (" + play.Source.Label() + ")",
 		X:      timeAxis,
 		Panels: slices.DeleteFunc([]chart.Panel{calls, steps, users, arrivals}, isEmpty),
-		Alt: fmt.Sprintf("Over the whole run, the median response time is %s and the 95th percentile %s.",
+		Alt: fmt.Sprintf("Over the whole run, the median response time is %s and 95%% come within %s.",
 			play.Latency.Median, play.Latency.P95),
 	})
 }

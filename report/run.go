@@ -17,7 +17,7 @@ import (
 func (p *Page) addPlay(play *run.Summary) {
 	label := play.Source.Label()
 	finishNote := label
-	refusedNote := "of " + words.Number(play.Calls.Sent) + " " + label
+	refusedNote := "of " + words.Count(play.Calls.Sent, "request")
 	if predicted := play.Predicted; predicted != nil {
 		finishNote += "; " + predicted.Finish.String() + " predicted"
 		refusedNote += "; " + words.Number(predicted.Calls.Refused) + " predicted"
@@ -29,26 +29,36 @@ func (p *Page) addPlay(play *run.Summary) {
 	p.tile("Refused", words.Number(play.Calls.Refused), refusedNote)
 	p.tile("Work done", words.Percent(play.CompletedPercent), words.Count(play.Calls.Failed, "call")+" given up on")
 	p.tile("Lost to waiting", play.Lost.String(), "after refusals")
-	p.tile("Floor", play.Floor.String(), "no pacing is faster")
+	p.floorTile(play.Floor)
 	p.addResponses(play)
 	p.addBaseline(play.Baseline)
 	p.addSweep(play)
 	p.addRange(play)
 	p.addTraffic(play.Source, play.Charts, play.Metrics, play.Deadline)
 	if play.Predicted != nil {
-		forecasts(p.table("The run beside the prediction", forecastHeader("Figures")), []string{label, "predicted"},
-			play.Forecast(), *play.Predicted)
+		t := p.forecastTable("The run beside the prediction", "Figures")
+		forecasts(t, []string{label, "predicted"}, play.Forecast(), *play.Predicted)
 	}
 	p.addInferred(play.Inferred)
 	p.addBreakdown(play.Metrics)
 }
 
-func forecastHeader(first string) []Column {
-	return slices.Concat(labels(first), figures("Finish", "Done", "Sent", "Refused", "Failed", "Peak quota"),
-		labels("Bound by"))
+// leastTime is what readers call the floor.
+const leastTime = "fastest possible"
+
+func (p *Page) floorTile(floor analysis.Seconds) {
+	p.tile(words.Capital(leastTime), floor.String(), "for all of the work, at any pace")
 }
 
-// forecasts fills a table that has forecastHeader.
+// forecastTable adds a table for runs, whose first column names them.
+func (p *Page) forecastTable(title, first string, more ...Column) *Table {
+	return p.table(title, labels(first), figures("Finish", "Done", "Sent", "Refused", "Failed", "Peak quota"),
+		labels("Held back by"), more).
+		about("Sent and Refused count requests, retries too. Failed counts the calls that the client gave up on. " +
+			"Peak quota is how full the busiest quota got.")
+}
+
+// forecasts fills a forecastTable.
 func forecasts(t *Table, names []string, rows ...analysis.Forecast) {
 	for i, f := range rows {
 		t.Add(forecastRow(names[i], &f)...)
@@ -56,6 +66,10 @@ func forecasts(t *Table, names []string, rows ...analysis.Forecast) {
 }
 
 func forecastRow(name string, f *analysis.Forecast) []string {
+	heldBack := ""
+	if f.BindingLimit != nil {
+		heldBack = analysis.LimitTitle(*f.BindingLimit)
+	}
 	return []string{
 		name,
 		f.Finish.String(),
@@ -64,23 +78,25 @@ func forecastRow(name string, f *analysis.Forecast) []string {
 		words.Number(f.Calls.Refused),
 		words.Number(f.Calls.Failed),
 		words.Percent(f.PeakPercent),
-		*cmp.Or(f.BindingLimit, new("")),
+		heldBack,
 	}
 }
 
 func (p *Page) addBreakdown(f *analysis.Metrics) {
-	limits := p.table("Limits", labels("Limit"), figures("Peak", "Of limit", "Refused", "Lost"),
-		labels("Confidence", "Since", "Source"))
+	limits := p.table("Limits", labels("Limit"), figures("Peak", "Of limit", "Refused", "Time lost"),
+		labels("Known how", "Since", "Source")).
+		about("A quota counts calls in a window of time, which opens with the first call. " +
+			"Peak is the most that one window held.")
 	for _, use := range f.Limits {
 		confidence := use.Confidence
 		if use.Limit != nil {
 			confidence = cmp.Or(confidence, "set by the plan")
 		}
-		limits.Add(use.Label(), words.Number(use.Peak), words.Percent(use.PeakPercent), words.Number(use.Refused),
-			use.Lost.String(), confidence, string(use.From), use.Source)
+		limits.Add(words.Capital(use.Label()), words.Number(use.Peak), words.Percent(use.PeakPercent),
+			words.Number(use.Refused), use.Lost.String(), confidence, string(use.From), use.Source)
 	}
-	p.addParts("flow", f.Flows)
-	p.addParts("identity", f.Identities)
+	p.addParts("flow", f.Flows).about("A flow is one job or group of users. The waits are summed over its workers.")
+	p.addParts("identity", f.Identities).about("An identity is a user or a service principal. Each has its own quotas.")
 	p.addParts("operation", f.Operations)
 	if len(f.Copies) > len(f.Flows) {
 		copies := p.table("By copy", labels("Flow"), figures("Copy"), labels("Identity"),
@@ -92,9 +108,9 @@ func (p *Page) addBreakdown(f *analysis.Metrics) {
 	}
 }
 
-func (p *Page) addParts(noun string, parts []analysis.Part) {
+func (p *Page) addParts(noun string, parts []analysis.Part) *Table {
 	t := p.table("By "+noun, labels("Name"), figures("Sent", "Refused", "Failed", "Polls", "Retries"),
-		figures("Backoff, all workers", "Held by pace", "In backlog", "Finish"))
+		figures("Waiting to retry", "Held by the pace", "Waiting for a worker", "Finish"))
 	for _, part := range analysis.WorstParts(parts) {
 		name := part.Name
 		if part.Background {
@@ -104,6 +120,7 @@ func (p *Page) addParts(noun string, parts []analysis.Part) {
 			words.Number(part.Polls),
 			words.Number(part.Retries), spell(part.Backoff), spell(part.Held), spell(part.Queued), part.Finish.String())
 	}
+	return t
 }
 
 func (p *Page) addRange(play *run.Summary) {
@@ -141,7 +158,7 @@ func (p *Page) addSweep(play *run.Summary) {
 		values = append(values, point.Value)
 		rows = append(rows, point.Forecast)
 	}
-	forecasts(p.table("Sweep of "+sweep.Variable, forecastHeader(sweep.Variable)).shown(InTerminal), values, rows...)
+	forecasts(p.forecastTable("Sweep of "+sweep.Variable, sweep.Variable).shown(InTerminal), values, rows...)
 	c := chart.Chart{
 		Name:   "sweep",
 		Title:  "Finish time and refusals against " + sweep.Variable,
@@ -182,8 +199,8 @@ func scaledPanels(sweep *run.Sweep, deadline analysis.Seconds) []chart.Panel {
 	finish := chart.Panel{Y: chart.Axis{Label: "finish", Scale: chart.Time}}
 	finish.Add(
 		edge,
-		chart.Dots("fastest possible", chart.Green, floors),
 		chart.Dots("predicted finish", chart.Blue, finishes),
+		chart.Rings(leastTime, chart.Green, floors),
 		chart.Dots("work left undone", chart.Purple, failing),
 		deadlineMark(chart.Level, deadline),
 	)
@@ -206,8 +223,8 @@ func outcomePanels(rows []analysis.Forecast, deadline analysis.Seconds) []chart.
 		}
 	}
 	finish := chart.Panel{Y: chart.Axis{Label: "finish", Scale: chart.Time}}
-	refusals := chart.Panel{Y: chart.Axis{Label: "attempts", Scale: chart.Count}}
-	finish.Add(chart.Line("floor", chart.Green, floors), chart.Line("predicted finish", chart.Blue, finishes),
+	refusals := chart.Panel{Y: chart.Axis{Label: "requests", Scale: chart.Count}}
+	finish.Add(chart.Line(leastTime, chart.Green, floors), chart.Line("predicted finish", chart.Blue, finishes),
 		chart.Dots("", chart.Blue, finishes),
 		chart.Dots("work left undone", chart.Purple, failing), deadlineMark(chart.Level, deadline))
 	refusals.Add(chart.Bars("refused", chart.Vermillion, refused))
@@ -219,7 +236,7 @@ func (p *Page) addComparison(c *reopen.Comparison) {
 	p.Subtitle = fmt.Sprintf("tensile %s · %s · %s UTC",
 		c.Command, words.Count(len(c.Runs), "run"), c.Began.UTC().Format(time.DateTime))
 	var runs []labelled
-	t := p.table("Runs", forecastHeader("Run"), figures("Median response", "95th percentile")).shown(InTerminal)
+	t := p.forecastTable("Runs", "Run", figures("Median response", "95% within")...).shown(InTerminal)
 	for i, run := range c.Runs {
 		times := []string{"", ""}
 		if run.IsTimed() {

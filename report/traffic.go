@@ -5,8 +5,10 @@ import (
 	"image/color"
 	"slices"
 	"strconv"
+	"strings"
 
 	"tensile/analysis"
+	"tensile/fabric"
 	"tensile/internal/words"
 	"tensile/report/chart"
 	"tensile/study"
@@ -19,6 +21,8 @@ var timeAxis = chart.Axis{Label: "time since the start", Scale: chart.Time}
 func deadlineMark(rule func(string, color.NRGBA, float64) chart.Mark, deadline analysis.Seconds) chart.Mark {
 	return rule("deadline, "+deadline.String(), chart.Vermillion, seconds(deadline))
 }
+
+const shutOutWords = " The shading lasts from a refusal until the sender may try again."
 
 // addTraffic adds the charts of one run over time.
 func (p *Page) addTraffic(
@@ -35,13 +39,16 @@ func (p *Page) addTraffic(
 	axis.Max = 1.01 * seconds(traffic.End())
 	calls := chart.Chart{
 		Name:  "calls",
-		Title: "Calls over time" + label,
+		Title: "Requests over time" + label,
 		X:     timeAxis,
 		Alt: fmt.Sprintf("Of %s in %s, %s were accepted and %s refused.",
-			words.Count(f.Calls.Sent, "attempt"), f.Finish, words.Number(f.Calls.Accepted),
+			words.Count(f.Calls.Sent, "request"), f.Finish, words.Number(f.Calls.Accepted),
 			words.Number(f.Calls.Refused)),
 	}
-	work := chart.Panel{Y: chart.Axis{Label: "logical calls done", Scale: chart.Count}}
+	if f.Calls.Refused > 0 {
+		calls.Alt += shutOutWords
+	}
+	work := chart.Panel{Y: chart.Axis{Label: "calls done", Scale: chart.Count}}
 	for i, lane := range traffic.Lanes {
 		panel := callsPanel(lane.Name, traffic.Width, lane.Bins, lane.Blocked)
 		var foreseen []analysis.Bin
@@ -83,7 +90,7 @@ func mergedWords(traffic *analysis.Traffic, f *analysis.Metrics) string {
 }
 
 func (p *Page) addWork(panel chart.Panel, label, alt string, floor, deadline analysis.Seconds) {
-	panel.Add(chart.Upright("floor, "+floor.String(), chart.Grey, seconds(floor)),
+	panel.Add(chart.Upright(leastTime+", "+floor.String(), chart.Grey, seconds(floor)),
 		deadlineMark(chart.Upright, deadline))
 	p.chart(chart.Chart{
 		Name:   "work",
@@ -104,7 +111,7 @@ type labelled struct {
 func (p *Page) addSideBySide(runs []labelled, floor, deadline analysis.Seconds) {
 	var names []string
 	var panels []chart.Panel
-	work := chart.Panel{Y: chart.Axis{Label: "logical calls done", Scale: chart.Count}}
+	work := chart.Panel{Y: chart.Axis{Label: "calls done", Scale: chart.Count}}
 	for i, run := range runs {
 		var blocked analysis.Spans
 		for _, lane := range run.traffic.Lanes {
@@ -118,12 +125,12 @@ func (p *Page) addSideBySide(runs []labelled, floor, deadline analysis.Seconds) 
 	of := words.List(names, "and") + ", on one time axis."
 	p.chart(chart.Chart{
 		Name:   "calls",
-		Title:  "Calls over time",
-		Alt:    "Accepted and refused attempts of " + of,
+		Title:  "Requests over time",
+		Alt:    "Accepted and refused requests of " + of + shutOutWords,
 		X:      timeAxis,
 		Panels: panels,
 	})
-	p.addWork(work, "", "Logical calls done by "+of, floor, deadline)
+	p.addWork(work, "", "Calls done by "+of, floor, deadline)
 }
 
 func callsPanel(title string, width analysis.Seconds, bins []analysis.Bin, blocked analysis.Spans) chart.Panel {
@@ -132,7 +139,10 @@ func callsPanel(title string, width analysis.Seconds, bins []analysis.Bin, block
 		shaded = append(shaded, chart.Box{Left: seconds(span.Start), Right: seconds(span.End)})
 	}
 	var layers [4][]chart.Box
+	sent, refused := 0, 0
 	for i, bin := range bins {
+		sent += bin.Sent()
+		refused += bin.Refused + bin.Overloaded
 		box := chart.Box{Left: float64(i) * seconds(width), Right: float64(i+1) * seconds(width)}
 		for layer, n := range [...]int{bin.Accepted, bin.Refused, bin.Overloaded, bin.Errors} {
 			box.Bottom, box.Top = box.Top, box.Top+float64(n)
@@ -141,8 +151,11 @@ func callsPanel(title string, width analysis.Seconds, bins []analysis.Bin, block
 			}
 		}
 	}
-	panel := chart.Panel{Title: title, Y: chart.Axis{Label: "attempts per " + width.String(), Scale: chart.Count}}
-	panel.Add(chart.Shade("blocked", chart.Orange, shaded), chart.Bars("accepted", chart.Blue, layers[0]),
+	panel := chart.Panel{
+		Title: fmt.Sprintf("%s: %s, %s", title, words.Count(sent, "request"), finding.OrNone(refused, "refusal")),
+		Y:     chart.Axis{Label: "requests per " + width.String(), Scale: chart.Count},
+	}
+	panel.Add(chart.Shade("shut out", chart.Orange, shaded), chart.Bars("accepted", chart.Blue, layers[0]),
 		chart.Bars("refused: quota", chart.Vermillion, layers[1]),
 		chart.Bars("refused: capacity", chart.Purple, layers[2]), chart.Bars("other error", chart.Grey, layers[3]))
 	return panel
@@ -175,15 +188,16 @@ func (p *Page) addQuotas(quotas []analysis.Window, label string, axis chart.Axis
 	const panelsInChart = 4
 	name, n := "quota", 1
 	for group := range slices.Chunk(quotas, panelsInChart) {
-		c := chart.Chart{Name: name, Title: "Quota used in each window" + label, X: axis, OwnScales: true}
+		c := chart.Chart{Name: name, Title: "Quota used in each window" + label, X: axis}
 		var peaks []string
 		for _, q := range group {
 			panel, peak := quotaPanel(q)
 			c.Panels = append(c.Panels, panel)
-			peaks = append(peaks,
-				fmt.Sprintf("%s of %s on %s", words.Number(peak), words.Number(q.Limit.Calls), q.Name))
+			peaks = append(peaks, fmt.Sprintf("%s, where %s allows %s",
+				words.Count(peak, "call"), fabric.LimitTitle(q.Name), words.Number(q.Limit.Calls)))
 		}
-		c.Alt = "The fullest windows hold " + words.List(peaks, "and") + "."
+		c.Alt = "Each bar is one window, in which a quota counts calls. From the top, the fullest let through " +
+			strings.Join(peaks, "; ") + "."
 		p.chart(c)
 		n++
 		name = "quota-" + strconv.Itoa(n)
@@ -191,8 +205,12 @@ func (p *Page) addQuotas(quotas []analysis.Window, label string, axis chart.Axis
 }
 
 func quotaPanel(q analysis.Window) (panel chart.Panel, peak int) {
-	panel = chart.Panel{Title: fmt.Sprintf("%s (%s): %s",
-		q.Name, q.Limit.Words(), q.Owner), Y: chart.Axis{Label: "calls in the window", Scale: chart.Count}}
+	limit := fmt.Sprintf("%s (%s)", words.Capital(fabric.LimitTitle(q.Name)), q.Limit.Words())
+	panel = chart.Panel{
+		Title: limit + ": " + q.Owner,
+		Y:     chart.Axis{Label: "calls in the window", Scale: chart.Count},
+		Peers: limit,
+	}
 	if q.Owners > 2 {
 		panel.Title += fmt.Sprintf(", among the busiest of %d identities", q.Owners)
 	}
@@ -226,15 +244,18 @@ func (p *Page) addWaits(traffic *analysis.Traffic, f *analysis.Metrics, label st
 			plot(&slowest, i, seconds(bin.MaxLatency))
 		}
 	}
-	latency := chart.Panel{Y: chart.Axis{Label: "latency", Scale: chart.Time}}
+	latency := chart.Panel{Y: chart.Axis{Label: "response time", Scale: chart.Time}}
 	waits := chart.Panel{Y: chart.Axis{Label: "longest wait", Scale: chart.Time}}
-	latency.Add(chart.Dots("slowest response", chart.Sky, slowest), chart.Dots("mean latency", chart.Blue, mean))
+	latency.Add(chart.Dots("slowest response", chart.Sky, slowest), chart.Dots("mean response", chart.Blue, mean))
 	waits.Add(chart.Dots("held by the pace", chart.Green, held),
-		chart.Dots("backoff before a retry", chart.Vermillion, backoff))
+		chart.Dots("waiting to retry", chart.Vermillion, backoff))
 	panels := slices.DeleteFunc([]chart.Panel{latency, waits}, func(p chart.Panel) bool { return len(p.Marks) == 0 })
-	alt := fmt.Sprintf("The longest wait before a retry is %s.", f.LongestWait)
+	alt := "No request waits to be retried."
+	if f.LongestWait > 0 {
+		alt = fmt.Sprintf("The longest wait before a retry is %s.", f.LongestWait)
+	}
 	if len(latency.Marks) > 0 {
-		alt += fmt.Sprintf(" The median latency is %s and the 99th percentile %s.", f.Latency.Median, f.Latency.P99)
+		alt += fmt.Sprintf(" Half of the responses come within %s, and 99%% within %s.", f.Latency.Median, f.Latency.P99)
 	}
 	if f.LongestQueue > 0 {
 		waiting, backlog := 0.0, chart.Panel{Y: chart.Axis{Label: "arrivals waiting", Scale: chart.Count}}
@@ -246,7 +267,7 @@ func (p *Page) addWaits(traffic *analysis.Traffic, f *analysis.Metrics, label st
 	}
 	p.chart(chart.Chart{
 		Name:   "latency",
-		Title:  "Latency and waiting" + label,
+		Title:  "Response times and waiting" + label,
 		X:      axis,
 		Panels: panels,
 		Alt:    alt,

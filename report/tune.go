@@ -17,9 +17,9 @@ func (p *Page) addTuning(t *tune.Summary) {
 	}
 	p.tile("Tuned", t.Best.Finish.String(), words.Count(t.Best.Calls.Refused, "refusal"))
 	p.tile("As written", t.Baseline.Finish.String(), words.Count(t.Baseline.Calls.Refused, "refusal"))
-	p.tile("Floor", t.Floor.String(), "no pacing is faster")
-	p.tile("Held in", fmt.Sprintf("%d of %d", t.Check.Held, t.Check.Runs), "runs on fresh seeds")
-	outcomes := p.table("Outcomes (predicted)", forecastHeader("Settings")).shown(InTerminal)
+	p.floorTile(t.Floor)
+	p.tile("Held in", fmt.Sprintf("%d of %d", t.Check.Held, t.Check.Runs), "test runs with other timing")
+	outcomes := p.forecastTable("Outcomes (predicted)", "Settings").shown(AboveCharts)
 	names := []string{"as written", "an even pace alone", "the client's own settings alone", "tuned"}
 	for i, tuned := range []*tune.Tuned{&t.Baseline, t.Even, t.KnobsOnly, &t.Best} {
 		if tuned != nil && !tuned.Holds && tuned.Calls.Refused+tuned.Calls.Failed == 0 {
@@ -47,7 +47,7 @@ func (p *Page) addTuning(t *tune.Summary) {
 // addPaceMap sets other paces beside the tuned plan, which is the last column.
 func (p *Page) addPaceMap(m *tune.PaceMap, best analysis.Forecast, deadline analysis.Seconds) {
 	paces := chart.Axis{
-		Label: fmt.Sprintf("pace of %s (attempts in %s)", m.Flow, m.Window),
+		Label: fmt.Sprintf("pace of %s (requests in %s)", m.Flow, m.Window),
 		Names: append(numbers(m.Paces), "tuned"),
 	}
 	panels := outcomePanels(m.Even, deadline)
@@ -77,7 +77,7 @@ func (p *Page) addPaceMap(m *tune.PaceMap, best analysis.Forecast, deadline anal
 			Top:    y + 1 - gap,
 		})
 	}
-	panel := chart.Panel{Y: chart.Axis{Label: "burst size (attempts)", Names: numbers(m.Bursts)}}
+	panel := chart.Panel{Y: chart.Axis{Label: "requests sent at once", Names: numbers(m.Bursts)}}
 	panel.Add(chart.Bars("gets through", chart.Sky, cells[false]),
 		chart.Bars("throttled", chart.Vermillion, cells[true]))
 	whole := chart.Box{Left: last + gap, Right: last + 1 - gap, Bottom: gap, Top: float64(len(m.Bursts)) - gap}

@@ -10,6 +10,7 @@ import (
 
 	"tensile/fabric"
 	"tensile/internal/table"
+	"tensile/internal/words"
 	"tensile/plans"
 	"tensile/trace"
 )
@@ -34,17 +35,26 @@ func (s *Setup) Report(done, total int) {
 
 // Begin claims the run folder. It keeps the plan there, if there is one.
 func (s *Setup) Begin(command, name string, source trace.Source, plan *plans.Plan) (*trace.Folder, error) {
-	folder, err := trace.Create(s.Out, trace.Manifest{
+	folder, err := s.claim(command, name, source, plan)
+	if err != nil || plan == nil {
+		return folder, err
+	}
+	return folder, folder.Write(trace.PlanFile, Saved(plan))
+}
+
+func (s *Setup) claim(command, name string, source trace.Source, plan *plans.Plan) (*trace.Folder, error) {
+	const longestDescription = 300
+	manifest := trace.Manifest{
 		Command: command,
 		Name:    name,
 		Source:  source,
 		Seed:    s.Seed,
 		Began:   time.Now().UTC().Truncate(time.Second),
-	})
-	if err != nil || plan == nil {
-		return folder, err
 	}
-	return folder, folder.Write(trace.PlanFile, Saved(plan))
+	if plan != nil {
+		manifest.Description = words.Clip(plan.About(), longestDescription)
+	}
+	return trace.Create(s.Out, manifest)
 }
 
 // Saved writes a plan as a run folder keeps it: with the limits pinned to those that are built in today.
@@ -63,7 +73,7 @@ func (s *Setup) BeginTraffic(
 	source trace.Source,
 	plan *plans.Plan,
 ) (*trace.Folder, *os.File, error) {
-	folder, err := s.Begin(command, name, source, nil)
+	folder, err := s.claim(command, name, source, plan)
 	if err == nil {
 		err = folder.Write(trace.PlanFile, pinned(plan).WithVariables().YAML())
 	}

@@ -64,13 +64,14 @@ func (s Source) IsMeasured() bool { return s != FromModel && s != FromSimulator 
 
 // A Manifest says what a run is. It is written first, so that even a killed run has one.
 type Manifest struct {
-	Format  int       `json:"format"`
-	Command string    `json:"command"`
-	Name    string    `json:"name"`
-	Source  Source    `json:"source"`
-	Seed    uint64    `json:"seed"`
-	Began   time.Time `json:"began"`
-	Speed   float64   `json:"speed,omitempty"` // of a served simulator's clock, in which its results are timed
+	Format      int       `json:"format"`
+	Command     string    `json:"command"`
+	Name        string    `json:"name"`
+	Description string    `json:"description,omitempty"` // the plan's
+	Source      Source    `json:"source"`
+	Seed        uint64    `json:"seed"`
+	Began       time.Time `json:"began"`
+	Speed       float64   `json:"speed,omitempty"` // of a served simulator's clock, in which its results are timed
 }
 
 // A Folder holds one run.

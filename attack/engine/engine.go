@@ -197,7 +197,7 @@ type Tick func() error
 const MaxAttempts = 1_000_000_000
 
 // ErrTooLong ends a run that passes MaxAttempts or input.Longest.
-var ErrTooLong = errors.New("the run passed the limit of 366 days or 1,000,000,000 attempts")
+var ErrTooLong = errors.New("the run passed the limit of 366 days or 1,000,000,000 requests")
 
 // Check returns why a driver must stop the run, or nil. Drivers call it now and then. tick may be nil.
 func (e *Engine) Check(ctx context.Context, tick Tick) error {

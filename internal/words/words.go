@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/dustin/go-humanize"
@@ -134,6 +135,20 @@ func Plain(text string) string {
 		}
 		return r
 	}, text)
+}
+
+// Capital begins a sentence with text, which must begin with a word of ours and not with a user's name.
+func Capital(text string) string { return withFirst(unicode.ToUpper, text) }
+
+// Uncapital is the reverse, to put a sentence inside another.
+func Uncapital(text string) string { return withFirst(unicode.ToLower, text) }
+
+func withFirst(change func(rune) rune, text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	if size == 0 {
+		return ""
+	}
+	return string(change(first)) + text[size:]
 }
 
 // Clip shortens text to at most n characters.

@@ -13,8 +13,6 @@ type Chart struct {
 	Alt    string // what it shows, for a reader who cannot see it
 	X      Axis
 	Panels []Panel
-	// OwnScales is for panels that measure alike but are not to be compared, such as those of different limits.
-	OwnScales bool
 }
 
 // A Panel is one plot of a chart. Later marks lie over earlier ones.
@@ -22,6 +20,8 @@ type Panel struct {
 	Title string
 	Y     Axis
 	Marks []Mark
+	// Peers parts panels that measure alike but are not to be compared, such as those of different limits.
+	Peers string
 }
 
 // Add adds the marks that have something to show.
@@ -41,7 +41,7 @@ func (c *Chart) reach() (right float64) {
 // comparison, so they share a scale.
 func (c *Chart) rise(panel *Panel) (top float64) {
 	for i := range c.Panels {
-		if other := &c.Panels[i]; other == panel || other.Y.Label == panel.Y.Label && !c.OwnScales {
+		if other := &c.Panels[i]; other.Y.Label == panel.Y.Label && other.Peers == panel.Peers {
 			top = max(top, other.extent().Y)
 		}
 	}

@@ -53,6 +53,7 @@ const (
 	shade
 	line
 	dots
+	rings
 	upright
 	level
 )
@@ -81,6 +82,11 @@ func Line(label string, colour color.NRGBA, points []Point) Mark {
 // Dots marks points.
 func Dots(label string, colour color.NRGBA, points []Point) Mark {
 	return newMark(label, dots, colour, nil, points)
+}
+
+// Rings marks points so that a dot in the same place still shows.
+func Rings(label string, colour color.NRGBA, points []Point) Mark {
+	return newMark(label, rings, colour, nil, points)
 }
 
 // Upright is a vertical line at x, or nothing if x is 0.
@@ -167,7 +173,7 @@ func (m Mark) Plot(c draw.Canvas, p *plot.Plot) {
 func (m Mark) thumbnail(c draw.Canvas, r vg.Rectangle) {
 	middle := r.Min.Add(r.Max).Scale(0.5)
 	points := []vg.Point{{X: r.Min.X, Y: middle.Y}, {X: r.Max.X, Y: middle.Y}}
-	if m.shape == dots {
+	if m.shape == dots || m.shape == rings {
 		points = []vg.Point{middle}
 	}
 	m.paint(c, r.Path(), points)
@@ -186,6 +192,10 @@ func (m Mark) paint(c draw.Canvas, area vg.Path, points []vg.Point) {
 		}
 		for _, pt := range points {
 			c.DrawGlyph(glyph, pt)
+		}
+	case rings:
+		for _, pt := range points {
+			c.DrawGlyph(draw.GlyphStyle{Color: m.stroke.Color, Radius: 5, Shape: draw.RingGlyph{}}, pt)
 		}
 	default:
 		c.StrokeLines(m.stroke, c.ClipLinesXY(points)...)

@@ -104,23 +104,33 @@ func Give(ctx context.Context, folder *trace.Folder, written *analysis.Metrics, 
 	replays = slices.CompactFunc(replays, func(a, b replay) bool { return bytes.Equal(a.text, b.text) })
 
 	pieces := []Piece{}
+	noted := "" // how to keep a pace is not said twice running
 	for i, r := range replays[:min(len(replays), most)] {
 		file := fmt.Sprintf("advice-%d.yaml", i+1)
 		if err := folder.Write(file, r.text); err != nil {
 			return nil, err
 		}
-		pieces = append(pieces, r.piece(file))
+		piece := r.piece(file, written)
+		if note := proxyNote(r.Plan, r.metrics); note != noted {
+			piece.Text += note
+			noted = cmp.Or(note, noted)
+		}
+		pieces = append(pieces, piece)
 	}
 	return pieces, nil
 }
 
-func (r *replay) piece(file string) Piece {
-	text := fmt.Sprintf("%s. That takes %s (predicted from %s).", r.Change, Outcome(r.metrics.Forecast()), file)
+func (r *replay) piece(file string, written *analysis.Metrics) Piece {
+	outcome := Outcome(r.metrics.Forecast())
+	if written.Delayed > 0 {
+		outcome += " and " + finding.OrNone(r.metrics.Delayed, "delayed call")
+	}
+	text := fmt.Sprintf("%s. The job then takes %s (predicted from %s).", r.Change, outcome, file)
 	if r.missed != nil {
 		text += " It still misses " + words.List(r.missed, "and") + "."
 	}
 	return Piece{
-		Text:     text + proxyNote(r.Plan, r.metrics),
+		Text:     text,
 		Plan:     file,
 		Finish:   r.metrics.Finish,
 		Calls:    r.metrics.Calls,
@@ -170,7 +180,7 @@ func Findings(pieces []Piece) (all finding.List) {
 	for i, piece := range pieces {
 		text := piece.Text
 		if i > 0 {
-			text = "Or: " + text
+			text = "Or " + words.Uncapital(text)
 		}
 		all.Say(finding.Advice, "advice", "%s", text)
 	}

@@ -127,7 +127,7 @@ func fewerJobs(s *study.Scenario, predicted *analysis.Metrics) []Candidate {
 	for flow := range jobCores {
 		plan.Flows[flow].Workers = workers
 	}
-	change := fmt.Sprintf("Run %s at a time (workers: %d)", words.Count(workers, "Spark job"), workers)
+	change := fmt.Sprintf("Run %s at a time (`workers: %d`)", words.Count(workers, "Spark job"), workers)
 	return []Candidate{{Change: change, Plan: plan}}
 }
 
@@ -143,6 +143,6 @@ func backingOff(s *study.Scenario, predicted *analysis.Metrics) []Candidate {
 			plan.Flows[i].Client = plans.NewClient(plans.DefaultPreset)
 		}
 	}
-	change := "Retry a refused call, and back off exponentially (client: " + plans.DefaultPreset + ")"
+	change := "Retry a refused call, and back off exponentially (`client: " + plans.DefaultPreset + "`)"
 	return []Candidate{{Change: change, Plan: plan, MustSucceed: true}}
 }

@@ -43,10 +43,10 @@ func proxyNote(plan *plans.Plan, m *analysis.Metrics) string {
 		return ""
 	}
 	if command := Proxy(program, pace, m); command != "" {
-		return " For that pace with no change of code, use " + command + "."
+		return " That pace holds each request until its quotas have room; with no change of code, use " + command + "."
 	}
-	return fmt.Sprintf(" That pace needs a pacer in the client's code, since it holds a call for up to %s, "+
-		"which is too long for a request to stay open.", words.Duration(longestHold(m)))
+	return fmt.Sprintf(" That pace holds each request until its quotas have room. It must go in the client's code, "+
+		"since a request cannot stay open in a proxy for %s.", words.Duration(longestHold(m)))
 }
 
 // longestHold is the longest that a pace kept one attempt waiting.

@@ -90,7 +90,7 @@ func byQuota(plan *plans.Plan) *plans.Plan {
 
 // QuotaWords names the pace by quota of a plan that has one.
 func QuotaWords(plan *plans.Plan) string {
-	return "pace: " + document.Encode(quotaPaceOf(plan)).Inline()
+	return "`pace: " + document.Encode(quotaPaceOf(plan)).Inline() + "`"
 }
 
 // quotaPaceOf returns the first pace by quota that the user's own flows have, or nil.

@@ -14,13 +14,10 @@ import (
 func (h *Teller) SayCapacities(f *analysis.Metrics) {
 	for _, use := range f.Capacities[:min(len(f.Capacities), analysis.MaxLanes)] {
 		if use.First == nil && use.MinutesInSurge == 0 {
-			h.Say(Answer, "capacity",
-				"The capacity %s is not throttled: its 10-minute, 60-minute and 24-hour percentages peak at %s, "+
-					"%s and %s (modelled).",
-				use.Label(), words.Percent(use.Peak10m), words.Percent(use.Peak60m), words.Percent(use.Peak24h))
+			h.sayUnthrottled(LevelOf(!f.OutOfCores()), &use) // a want of cores is then the answer
 		} else {
-			h.Say(Answer, "capacity", "The capacity %s is overloaded%s: %s (modelled).%s",
-				use.Label(), from(&use.Throttling), Stages(&use.Throttling), recovery(&use))
+			h.Say(Answer, "capacity", "The capacity %s is overloaded%s (modelled). %s.%s",
+				use.Label(), period(&use), words.Capital(Stages(&use.Throttling)), recovery(&use))
 		}
 		h.sayCourse(&use)
 		if use.RefreshesQueued > 0 {
@@ -35,31 +32,41 @@ func (h *Teller) SayCapacities(f *analysis.Metrics) {
 				words.Dollars(pricing.OverageCost(use.OverageCUHours, pricing.ListPrice)))
 		}
 		if use.OnDemandCUHours > 0 {
-			h.Say(Note, "on-demand", "Beside %s, Spark bills %s CU-hours on demand, which is %s at the list price.",
+			h.Say(Detail, "on-demand", "Beside %s, Spark bills %s CU-hours on demand, which is %s at the list price.",
 				use.Label(), words.Decimal(use.OnDemandCUHours, 2), words.Dollars(use.OnDemandCUHours*pricing.ListPrice))
 		}
 		if use.PausedCUHours > 0 {
-			h.Say(Note, "paused", "Pausing %s bills %s CU-hours at once.",
+			h.Say(Detail, "paused", "Pausing %s bills %s CU-hours at once.",
 				use.Label(), words.Decimal(use.PausedCUHours, 2))
 		}
 	}
 	if f.Delayed > 0 {
-		h.Say(Answer, "delayed", "%s %s %s for the capacity.",
-			words.Count(f.Delayed, "call"), h.Tense("wait", "waited"), words.Duration(capacity.Delay))
+		// A modelled capacity's own sentence says that work is delayed.
+		h.Say(LevelOf(len(f.Capacities) == 0), "delayed", "The capacity %s %s by %s each.",
+			h.Tense("delays", "delayed"), words.Count(f.Delayed, "call"), words.Duration(capacity.Delay))
 	}
 	if f.Overloaded() {
-		h.Say(Note, "capacity",
-			"CapacityLimitExceeded comes from compute, not from the rate of calls, "+
-				"so waiting for a window does not help, and retries must back off exponentially. "+
+		h.Say(Detail, "capacity",
+			"An overloaded capacity answers CapacityLimitExceeded. That comes from compute and not from the rate "+
+				"of calls, so waiting a minute does not help, and retries must back off exponentially. "+
 				"The Capacity Metrics app shows the heavy items, and `tensile size` finds the SKU.")
 	}
 	if f.OutOfCores() {
-		h.Say(Note, "spark",
+		h.Say(Detail, "spark",
 			"A 430 means that the capacity's Spark cores are all in use, and slower API calls change nothing.")
 	}
 	if len(f.Capacities) > 0 {
 		h.SayEstimate()
 	}
+}
+
+func (h *Teller) sayUnthrottled(level Level, use *analysis.CapacityUse) {
+	h.Say(level, "capacity", "The capacity %s is not throttled (modelled): at its busiest it is %s of the way there.",
+		use.Label(), words.Percent(max(use.Peak10m, use.Peak60m, use.Peak24h)))
+	h.Say(Detail, "capacity-peaks",
+		"Fabric throttles once the compute of the next 10 minutes, hour or day is all spoken for. "+
+			"On %s those shares peak at %s, %s and %s.",
+		use.Label(), words.Percent(use.Peak10m), words.Percent(use.Peak60m), words.Percent(use.Peak24h))
 }
 
 // onsetWords say what a capacity starts to do in each stage.
@@ -73,8 +80,10 @@ var onsetWords = map[capacity.Stage]string{
 func (h *Teller) sayCourse(use *analysis.CapacityUse) {
 	const mostChanges = 3
 	var stages, changes, sentences []string
-	for _, onset := range use.Onsets {
-		stages = append(stages, fmt.Sprintf("to %s at %s", onsetWords[onset.Stage], onset.At))
+	if len(use.Onsets) > 1 { // the answer has the time of the first
+		for _, onset := range use.Onsets {
+			stages = append(stages, fmt.Sprintf("to %s at %s", onsetWords[onset.Stage], onset.At))
+		}
 	}
 	for _, change := range use.Changes[:min(len(use.Changes), mostChanges)] {
 		changes = append(changes, fmt.Sprintf("%s at %s", change.Label(), change.At))
@@ -91,20 +100,17 @@ func (h *Teller) sayCourse(use *analysis.CapacityUse) {
 	if changes != nil {
 		sentences = append(sentences, fmt.Sprintf("%s %s %s.", subject, h.Tense("is", "was"), words.List(changes, "and")))
 	}
-	if use.Until > 0 && use.Recovery == 0 {
-		sentences = append(sentences, fmt.Sprintf("Throttling %s at %s.", h.Tense("ends", "ended"), use.Until))
-	}
 	if sentences != nil {
-		h.Say(Answer, "capacity-course", "%s", strings.Join(sentences, " "))
+		h.Say(Detail, "capacity-course", "%s", strings.Join(sentences, " "))
 	}
 }
 
 // SayEstimate tells how far capacity figures can be trusted.
 func (h *Teller) SayEstimate() {
 	h.Say(Note, "estimate",
-		"Capacity figures are estimates, by rules that match a real capacity under light load; "+
-			"how debt builds up and when throttling starts follow Microsoft's documentation only. "+
-			"The time until overload scales inversely with the cost that is assumed for the work.")
+		"Capacity figures are estimates: the rules match a real capacity under light load, "+
+			"but how it is overloaded follows Microsoft's documentation only.")
+	h.Say(Note, "estimate-cost", "If the work costs more compute than is assumed, the capacity is overloaded sooner.")
 }
 
 // Stages tells how long each stage lasts.
@@ -126,17 +132,28 @@ func Stages(t *analysis.Throttling) string {
 	return words.List(clauses, "and")
 }
 
-func from(t *analysis.Throttling) string {
-	if t.First == nil {
+// period tells from when a capacity is throttled, until when, and whether a change to it ends that.
+func period(use *analysis.CapacityUse) string {
+	if use.First == nil {
 		return ""
 	}
-	return " from " + t.First.String()
+	text := " from " + use.First.String()
+	if use.Until == 0 || use.Recovery > 0 {
+		return text
+	}
+	text += " until " + use.Until.String()
+	for _, change := range use.Changes {
+		if change.At <= use.Until && use.Until-change.At <= analysis.Seconds(capacity.Timepoint) {
+			return text + ", when it is " + change.Label()
+		}
+	}
+	return text
 }
 
 func recovery(u *analysis.CapacityUse) string {
 	switch {
 	case u.Endless:
-		return " It never recovers, since its standing load alone is more than it supplies."
+		return " It never recovers, since its steady background load alone is more than it supplies."
 	case u.Recovery > 0:
 		return fmt.Sprintf(" With no more work, it recovers %s after the end.", u.Recovery)
 	}

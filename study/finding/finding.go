@@ -64,6 +64,26 @@ func (l List) Brief() List {
 	return slices.Concat(l.At(Answer), advice[:min(len(advice), mostAdvice)], caveats[:min(len(caveats), 1)])
 }
 
+// Demote turns the answer so far into the first of the details.
+func (l *List) Demote() {
+	was := *l
+	*l = nil
+	for _, f := range was {
+		if f.Level == Answer {
+			f.Level = Detail
+		}
+		l.Add(f)
+	}
+}
+
+// LevelOf is Answer for what answers the question, and otherwise Detail.
+func LevelOf(isAnswer bool) Level {
+	if isAnswer {
+		return Answer
+	}
+	return Detail
+}
+
 // A Teller puts figures into sentences.
 type Teller struct {
 	List

@@ -39,14 +39,14 @@ func (p *teller) sayCosts(program *plans.Program) {
 	switch {
 	case len(costly) > 0 && len(capacities)+len(p.Capacities) == 0 && !p.Source.IsMeasured():
 		p.Say(finding.Note, "capacity",
-			"The plan names no capacity, so its compute is never throttled. Set service.capacity, "+
+			"The plan names no capacity, so its compute is never throttled. Set `service.capacity`, "+
 				"or run `tensile size`.")
 	case len(costly) == 1 && len(p.Capacities) == 1 && p.Overloaded():
 		cost, c := costly[0].MeanCost(), capacities[p.Capacities[0].Name]
 		if spare := float64(c.SKU.CU) * (1 - float64(c.Background)); spare > 0 && cost > 0 {
 			const day = 24 * time.Hour
 			p.Say(finding.Answer, "sustains",
-				"At %s CU-seconds each, %s sustains %s a day, or one every %s. "+
+				"At %s capacity-unit (CU) seconds a call, %s sustains %s a day, or one every %s. "+
 					"Retries and short pauses only put off the overload.",
 				words.Decimal(cost, 1), c.SKU, words.Number(int(spare*day.Seconds()/cost)),
 				words.Minutes(cost/spare/time.Minute.Seconds()))

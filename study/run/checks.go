@@ -87,8 +87,8 @@ func (p *teller) sayChecks(program *plans.Program) {
 		return
 	}
 	if !p.hasRealValues() {
-		p.Say(finding.Note, "check", "The plan's checks were not put to the test, since the model and the embedded "+
-			"simulator have no real values. They are against Fabric, or any URL.")
+		p.Say(finding.Note, "check", "The plan's checks were not put to the test, since a prediction and "+
+			"the simulator have no real values. A run against Fabric, or any URL, tests them.")
 		return
 	}
 	checked := 0

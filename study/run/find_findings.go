@@ -38,13 +38,12 @@ func (s *search) findings() (all finding.List) {
 	}
 	if t.strain != nil {
 		all.Say(finding.Note, "sustained",
-			"A capacity can borrow from its future, so a short test would flatter it. The plan's busiest load is "+
-				"therefore taken to go on, and must be within the supply: at %s it is %s of %s. "+
-				"No headroom is added, where `tensile size` adds 20%% unless it is given --headroom 0.",
+			"The plan's busiest load is taken to go on, since a short test would flatter a capacity: at %s it is %s "+
+				"of %s. No headroom is added, where `tensile size` adds 20%% unless it is given `--headroom 0`.",
 			s.setting(s.shown()), words.Percent(t.strain.Percent()), t.strain.Capacity)
 	}
 	if t.plan.Expect.HasLatency() {
-		all.Say(finding.Note, "found", "In the model, response times do not grow with the load until a capacity "+
+		all.Say(finding.Note, "found", "In a prediction, response times do not grow with the load until a capacity "+
 			"delays them. Real ones may grow sooner, which only a live test shows.")
 	}
 	all.Add(t.notes...)
@@ -56,14 +55,14 @@ func (t *trial) misses() string {
 	var clauses []string
 	for _, use := range t.figures.Limits {
 		if use.Refused > 0 && use.Name != analysis.CapacityLimit {
-			clauses = append(clauses, use.Label()+" refuses "+words.Count(use.Refused, "attempt"))
+			clauses = append(clauses, use.Label()+" refuses "+words.Count(use.Refused, "request"))
 		}
 	}
 	for _, e := range t.expectations {
 		switch {
 		case e.Met:
 		case e.Name == sustained:
-			clauses = append(clauses, fmt.Sprintf("the load is %s of what %s supplies, so its debt grows without end",
+			clauses = append(clauses, fmt.Sprintf("the load is %s of what %s supplies, so it falls ever further behind",
 				e.Got, t.strain.Capacity))
 		default:
 			clauses = append(clauses, fmt.Sprintf("%s is missed (wanted %s, got %s)", e.Label(), e.Wanted, e.Outcome()))

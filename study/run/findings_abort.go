@@ -24,6 +24,6 @@ func (p *teller) sayAbort() {
 
 // abortWords sums up, for a notice, a prediction that aborts and one of the whole plan.
 func abortWords(aborted, whole *analysis.Metrics) string {
-	return fmt.Sprintf("The model predicts an abort after %s, for %s. Without one, the plan sends about %s in %s.",
+	return fmt.Sprintf("The prediction is an abort after %s, for %s. Without one, the plan sends about %s in %s.",
 		aborted.Finish, aborted.Abort.Label(), words.Count(whole.Calls.Sent, "call"), whole.Finish)
 }

@@ -22,16 +22,17 @@ func (p *teller) sayCopies() {
 			failing++
 		}
 	}
-	p.Say(finding.Answer, "copies", "The %d copies %s between %s and %s, with %s among them.",
+	p.Say(finding.Detail, "copies", "The %d copies that run side by side %s between %s and %s, with %s among them.",
 		len(copies), p.Tense("end", "ended"), first.Finish, last.Finish, finding.OrNone(failing, "failure"))
 	if failing > 0 {
 		worst := &copies[0]
-		p.Say(finding.Answer, "failed-copy", "Copy %d of %s %s worst, with %s of its work done: %s.",
-			worst.Copy, worst.Flow, p.Tense("fares", "fared"), words.Percent(worst.CompletedPercent), WhyFailed(worst))
+		p.Say(finding.Answer, "failed-copy", "Of the %d copies, number %d of %s %s worst, with %s of its work done: %s.",
+			len(copies), worst.Copy, words.Quote(worst.Flow),
+			p.Tense("fares", "fared"), words.Percent(worst.CompletedPercent), WhyFailed(worst))
 	}
 	if !last.HasFailed() && last.Finish > first.Finish {
-		p.Say(finding.Answer, "last-copy", "Copy %d of %s %s last, at %s: %s.",
-			last.Copy, last.Flow, p.Tense("ends", "ended"), last.Finish, whyLate(&last))
+		p.Say(finding.LevelOf(failing == 0), "last-copy", "Of the %d copies, number %d of %s %s last, at %s: %s.",
+			len(copies), last.Copy, words.Quote(last.Flow), p.Tense("ends", "ended"), last.Finish, whyLate(&last))
 	}
 }
 

@@ -26,9 +26,10 @@ func (p *teller) sayResponses(program *plans.Program) {
 	if p.Calls.Refused > 0 {
 		subject = "Calls that " + p.Tense("are", "were") + " not refused"
 	}
-	p.Say(finding.Answer, "latency", "%s %s %s.", subject, p.Tense("take", "took"), p.timeWords(&p.ResponseTimes))
-
 	timed := slices.DeleteFunc(slices.Clone(p.Steps), func(s analysis.StepTimes) bool { return s.Timed == 0 })
+	isAsked := p.Source.IsMeasured() || program.IsLoadTest()
+	p.Say(finding.LevelOf(isAsked && len(timed) == 0), "latency", "%s %s %s.",
+		subject, p.Tense("take", "took"), p.timeWords(&p.ResponseTimes))
 	if len(timed) == 0 {
 		return
 	}
@@ -44,12 +45,12 @@ func (p *teller) sayResponses(program *plans.Program) {
 func (p *teller) timeWords(times *analysis.ResponseTimes) string {
 	const noticeableWait = analysis.Seconds(50 * time.Millisecond)
 	q := times.Latency
-	text := fmt.Sprintf("%s at the median, %s at p95 and %s at most", q.Median, q.P95, q.Max)
+	text := fmt.Sprintf("%s at the median, %s or less 95%% of the time, and %s at most", q.Median, q.P95, q.Max)
 	if q.Median.String() == q.Max.String() {
 		text = fmt.Sprintf("%s at the median and at most", q.Max)
 	}
 	if wait := times.WorkerWait.P95; wait >= noticeableWait {
-		text += fmt.Sprintf(", after a wait for a free worker of %s at p95", wait)
+		text += fmt.Sprintf(". One in 20 first %s %s or more for a free worker", p.Tense("waits", "waited"), wait)
 	}
 	return text
 }
@@ -77,7 +78,7 @@ func (p *teller) sayDelayEvidence() {
 func (p *teller) sayMisses() {
 	for _, e := range p.Expectations {
 		if !e.Met {
-			p.Say(finding.Warning, "expect", "Missed %s: wanted %s, got %s.", e.Label(), e.Wanted, e.Outcome())
+			p.Say(finding.Answer, "expect", "Missed %s: wanted %s, got %s.", e.Label(), e.Wanted, e.Outcome())
 		}
 	}
 }

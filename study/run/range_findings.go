@@ -19,8 +19,8 @@ func (p *teller) sayRange() {
 	}
 	p.Say(finding.Answer, "range", "Of %s, %s.%s", words.Count(r.Runs, "run"), r.Words(), text)
 	p.Say(finding.Answer, "range-shown",
-		"Each run has its own random draws, and its quota windows open at other times. What follows is for seed %d.",
-		p.Seed)
+		"The runs differ by chance, in how long things take and when quota windows open. "+
+			"The rest of this report is of one of them (seed %d).", p.Seed)
 }
 
 // Words tells, as a clause, how many of the runs finish and when.

@@ -43,7 +43,7 @@ func (p *teller) saySweep() {
 		p.Say(finding.Answer, "sweep", "The sweep of %s shows no cliff; it is quickest at %s, in %s.",
 			name, fastest.Value, fastest.Finish)
 	}
-	p.Say(finding.Answer, "sweep-shown", "What follows is for %s=%s.", name, sweep.Shown)
+	p.Say(finding.Answer, "sweep-shown", "The rest of this report is for %s=%s.", name, sweep.Shown)
 	if sweep.isPrivate {
 		p.Say(finding.Note, "withheld",
 			"The variable %s feeds a body or a query, so its values are shown by their place in --sweep.", name)

@@ -123,7 +123,7 @@ func (p *teller) sayOversize() {
 		carries = "Even the fewest users ask for more, so give them longer waits or fewer queries"
 	}
 	p.Say(finding.Answer, "viewers",
-		"%s for one identity cannot carry this test of %s. %s. People who view a report do not go through that API, "+
+		"The query API's limit of %s for one identity cannot carry this test of %s. %s. People who view a report do not go through that API, "+
 			"so these refusals say nothing of the report or of the capacity.",
 		o.limit.Limit.Words(), o.count(o.users), carries)
 	p.Add(advice.Findings(p.Advice)...)
@@ -132,6 +132,6 @@ func (p *teller) sayOversize() {
 			"With that plan, `tensile predict --find users` gives the most users that a SKU carries, "+
 			"and `tensile size` the SKU for a number of users. Neither holds viewers to this limit.")
 	p.Say(finding.Note, "viewers",
-		"If the plan is of an application that really calls that API, state its limit: service: {limits: {%s: %s}}.",
+		"If the plan is of an application that really calls that API, state its limit: `service: {limits: {%s: %s}}`.",
 		o.limit.Name, o.limit.Limit)
 }

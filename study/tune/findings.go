@@ -31,12 +31,12 @@ func findings(s *Summary, plan *study.Loaded, baseline, best *analysis.Metrics) 
 	if baseline.Overloaded() && len(baseline.Capacities) > 0 {
 		t.Say(finding.Warning, "capacity",
 			"These settings get the plan through the capacity once. "+
-				"Debt that it leaves can throttle what comes after; `tensile size` judges a load that recurs.")
+				"The compute that it borrows can throttle what comes after; `tensile size` judges a load that recurs.")
 	}
 	if t.Verified != nil {
 		t.Say(finding.Answer, "verify", "Sent to the simulator, the tuned plan took %s (simulated).",
 			advice.Outcome(*t.Verified))
-		t.SayHarness()
+		t.SaySimulated()
 	}
 	if len(t.withheld) > 0 {
 		t.Say(finding.Note, "withheld", "What feeds a body or a query is not written to %s: pass --set again for %s.",
@@ -78,8 +78,8 @@ func (t *teller) sayBest(best *analysis.Metrics) {
 		}
 	}
 	if t.Floor > 0 && t.Best.CompletedPercent == 100 {
-		t.Say(finding.Answer, "floor", "That is %s above the floor of %s, which no pacing can beat because of %s.",
-			words.Percent(analysis.Percent(t.Best.Finish-t.Floor, t.Floor)), t.Floor, finding.FloorCause(best))
+		t.Say(finding.Answer, "floor", "Because of %s, no pacing can take less than %s, and this takes %s longer.",
+			finding.FloorCause(best), t.Floor, words.Percent(analysis.Percent(t.Best.Finish-t.Floor, t.Floor)))
 	}
 }
 
@@ -111,7 +111,7 @@ func (t *Tuned) changes(ownTerms bool) string {
 func (s *FlowSettings) changes(ownTerms bool) string {
 	var clauses []string
 	for _, c := range s.Changes {
-		clause := c.Key + ": " + cmp.Or(c.To, "0s")
+		clause := "`" + c.Key + ": " + cmp.Or(c.To, "0s") + "`"
 		if ownTerms {
 			clause = cmp.Or(c.Knob, clause)
 		}
@@ -129,7 +129,7 @@ func (s *Summary) candidates(on *study.Scenario) (all []advice.Candidate) {
 	}
 	if own := s.KnobsOnly; own != nil && own.Holds && own.changes(true) != "" {
 		text := "With the client's own settings alone, use " + own.changes(true) +
-			", which holds while latency is as the plan assumes"
+			", which holds while Fabric answers as fast as the plan assumes"
 		all = append(all, advice.Candidate{Change: text, Plan: own.plan})
 	}
 	// What the winner has settled is not advised again at another value.
@@ -170,14 +170,14 @@ func (t *teller) sayCheck() {
 	switch {
 	case !t.aims.Met():
 	case c.Held == c.Runs:
-		t.Say(finding.Answer, "margin",
-			"It held in all %d runs on seeds and window phases that the search had not used, "+
-				"finishing by %s with quota use of at most %s, "+
-				"and it holds with latency from %s to %s times what the plan assumes.",
-			c.Runs, c.Latest, words.Percent(c.PeakPercent), words.Decimal(c.Fastest, 2), words.Decimal(c.Slowest, 2))
+		t.Say(finding.Answer, "margin", "It held in all %d test runs with other luck in timing, finishing by %s.",
+			c.Runs, c.Latest)
+		t.Say(finding.Detail, "margin-range",
+			"Those runs use at most %s of any quota. The settings also hold if Fabric answers in %s to %s times "+
+				"the time that the plan assumes.",
+			words.Percent(c.PeakPercent), words.Decimal(c.Fastest, 2), words.Decimal(c.Slowest, 2))
 	default:
-		text := fmt.Sprintf("It held in %d of %d runs on seeds, latencies and window phases "+
-			"that the search had not used.", c.Held, c.Runs)
+		text := fmt.Sprintf("It held in only %d of %d test runs with other luck in timing.", c.Held, c.Runs)
 		if c.Doomed > 0 {
 			text += fmt.Sprintf(" In %d of the others a task outlasts the client's patience "+
 				"even with no limit at all, which no pacing prevents.", c.Doomed)
@@ -185,6 +185,6 @@ func (t *teller) sayCheck() {
 		t.Say(finding.Warning, "margin", "%s", text)
 	}
 	if t.Deadline > 0 && t.Best.Finish <= t.Deadline && c.Latest > t.Deadline {
-		t.Say(finding.Warning, "margin", "The slowest of the checks ends at %s, past the deadline.", c.Latest)
+		t.Say(finding.Warning, "margin", "The slowest of the test runs ends at %s, past the deadline.", c.Latest)
 	}
 }
