@@ -5,7 +5,6 @@ import (
 	"image/color"
 	"slices"
 	"strconv"
-	"strings"
 
 	"tensile/analysis"
 	"tensile/fabric"
@@ -109,7 +108,6 @@ type labelled struct {
 
 // addSideBySide puts runs whose bins have been aligned on one time axis.
 func (p *Page) addSideBySide(runs []labelled, floor, deadline analysis.Seconds) {
-	var names []string
 	var panels []chart.Panel
 	work := chart.Panel{Y: chart.Axis{Label: "calls done", Scale: chart.Count}}
 	for i, run := range runs {
@@ -118,19 +116,17 @@ func (p *Page) addSideBySide(runs []labelled, floor, deadline analysis.Seconds) 
 			blocked = append(blocked, lane.Blocked...)
 		}
 		bins := run.traffic.Total()
-		names = append(names, run.name)
 		panels = append(panels, callsPanel(run.name, run.traffic.Width, bins, blocked))
 		work.Add(chart.Line(run.name, chart.Nth(i), done(run.traffic, bins)))
 	}
-	of := words.List(names, "and") + ", on one time axis."
 	p.chart(chart.Chart{
 		Name:   "calls",
 		Title:  "Requests over time",
-		Alt:    "Accepted and refused requests of " + of + shutOutWords,
+		Alt:    "Each panel is one run, on the same scale." + shutOutWords,
 		X:      timeAxis,
 		Panels: panels,
 	})
-	p.addWork(work, "", "Calls done by "+of, floor, deadline)
+	p.addWork(work, "", "Each line is one run. It is level while the run waits.", floor, deadline)
 }
 
 func callsPanel(title string, width analysis.Seconds, bins []analysis.Bin, blocked analysis.Spans) chart.Panel {
@@ -153,7 +149,7 @@ func callsPanel(title string, width analysis.Seconds, bins []analysis.Bin, block
 	}
 	panel := chart.Panel{
 		Title: fmt.Sprintf("%s: %s, %s", title, words.Count(sent, "request"), finding.OrNone(refused, "refusal")),
-		Y:     chart.Axis{Label: "requests per " + width.String(), Scale: chart.Count},
+		Y:     chart.Axis{Label: "requests per " + words.Period(width.Duration()), Scale: chart.Count},
 	}
 	panel.Add(chart.Shade("shut out", chart.Orange, shaded), chart.Bars("accepted", chart.Blue, layers[0]),
 		chart.Bars("refused: quota", chart.Vermillion, layers[1]),
@@ -193,11 +189,10 @@ func (p *Page) addQuotas(quotas []analysis.Window, label string, axis chart.Axis
 		for _, q := range group {
 			panel, peak := quotaPanel(q)
 			c.Panels = append(c.Panels, panel)
-			peaks = append(peaks, fmt.Sprintf("%s, where %s allows %s",
-				words.Count(peak, "call"), fabric.LimitTitle(q.Name), words.Number(q.Limit.Calls)))
+			peaks = append(peaks, fmt.Sprintf("%s against a limit of %s", words.Number(peak), words.Number(q.Limit.Calls)))
 		}
-		c.Alt = "Each bar is one window, in which a quota counts calls. From the top, the fullest let through " +
-			strings.Join(peaks, "; ") + "."
+		c.Alt = "Each bar is one window of time, in which a quota counts calls. The fullest let through " +
+			words.List(peaks, "and") + "."
 		p.chart(c)
 		n++
 		name = "quota-" + strconv.Itoa(n)

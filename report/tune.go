@@ -47,7 +47,7 @@ func (p *Page) addTuning(t *tune.Summary) {
 // addPaceMap sets other paces beside the tuned plan, which is the last column.
 func (p *Page) addPaceMap(m *tune.PaceMap, best analysis.Forecast, deadline analysis.Seconds) {
 	paces := chart.Axis{
-		Label: fmt.Sprintf("pace of %s (requests in %s)", m.Flow, m.Window),
+		Label: fmt.Sprintf("pace of %s (requests per %s)", m.Flow, words.Period(m.Window.Duration())),
 		Names: append(numbers(m.Paces), "tuned"),
 	}
 	panels := outcomePanels(m.Even, deadline)

@@ -54,6 +54,22 @@ func Minutes(minutes float64) string {
 	return Duration(time.Duration(minutes * float64(time.Minute)))
 }
 
+// Period writes a round length of time to follow "per" or "every": "minute", "10 minutes", "500ms".
+func Period(d time.Duration) string {
+	for _, unit := range []struct {
+		length time.Duration
+		name   string
+	}{{24 * time.Hour, "day"}, {time.Hour, "hour"}, {time.Minute, "minute"}, {time.Second, "second"}} {
+		switch {
+		case d == unit.length:
+			return unit.name
+		case d > 0 && d%unit.length == 0:
+			return Count(int(d/unit.length), unit.name)
+		}
+	}
+	return Duration(d)
+}
+
 // Dollars writes a sum, with cents if it is small.
 func Dollars(sum float64) string {
 	if sum < 100 {

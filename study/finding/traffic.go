@@ -18,7 +18,7 @@ func (h *Teller) SayLimits(f *analysis.Metrics) {
 	level := Answer
 	for _, use := range f.Limits[:min(len(f.Limits), most)] {
 		if use.Refused > 0 {
-			h.Say(level, "limit", "%s", h.refusalWords(&use, f, level == Answer))
+			h.Say(level, "limit", "%s", h.RefusalWords(&use, f, level == Answer))
 			level = Detail
 		}
 	}
@@ -41,8 +41,8 @@ func (h *Teller) sayNoneRefused(f *analysis.Metrics) {
 	h.Say(Answer, "limit", "%s", text)
 }
 
-// refusalWords tells what one limit refused. The one that leads accounts for the other limits' refusals too.
-func (h *Teller) refusalWords(use *analysis.LimitUse, f *analysis.Metrics, leads bool) string {
+// RefusalWords tells what one limit refused. The one that leads accounts for the other limits' refusals too.
+func (h *Teller) RefusalWords(use *analysis.LimitUse, f *analysis.Metrics, leads bool) string {
 	subject, how := use.Label(), ""
 	if use.Limit != nil {
 		subject = analysis.LimitTitle(use.Name) + ", " + use.Limit.Terms() + ","

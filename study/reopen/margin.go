@@ -71,7 +71,7 @@ func (c *Comparison) sayMargin(r, other *Compared) {
 	}
 	sentences := []string{fmt.Sprintf("Against %s, %s %s.", other.Name, r.Name, words.List(clauses, "and"))}
 	if r.IsTimed() && other.IsTimed() {
-		sentences = append(sentences, fmt.Sprintf("Its median response time is %s, and the time within which 95%% are answered %s.",
+		sentences = append(sentences, fmt.Sprintf("Its median response time is %s, and its 95th percentile %s.",
 			timeMargin(r.Latency.Median, other.Latency.Median, "shorter", "longer", "the same"),
 			timeMargin(r.Latency.P95, other.Latency.P95, "shorter", "longer", "the same")))
 	}

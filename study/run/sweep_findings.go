@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"tensile/analysis"
 	"tensile/study/finding"
 )
 
@@ -18,8 +19,8 @@ func (p *teller) saySweep() {
 	switch cliff := sweep.Cliff; {
 	case cliff == nil:
 	case cliff.IsStep || !sweep.IsScaled():
-		p.Say(finding.Answer, "sweep", "The cliff is between %s=%s and %s, where the finish time jumps from %s to %s.",
-			name, cliff.Below.Value, cliff.Above.Value, cliff.Below.Finish, cliff.Above.Finish)
+		p.Say(finding.Answer, "sweep", "The cliff is between %s=%s and %s, where the finish time jumps from %s to %s%s.",
+			name, cliff.Below.Value, cliff.Above.Value, cliff.Below.Finish, cliff.Above.Finish, cause(&cliff.Above))
 	default:
 		p.Say(finding.Answer, "sweep",
 			"The finish time rises steeply between %s=%s and %s, from %s to %s, but no single step was found.",
@@ -48,4 +49,12 @@ func (p *teller) saySweep() {
 		p.Say(finding.Note, "withheld",
 			"The variable %s feeds a body or a query, so its values are shown by their place in --sweep.", name)
 	}
+}
+
+// cause names the limit that holds a value back, as the end of a sentence.
+func cause(point *Point) string {
+	if point.BindingLimit == nil {
+		return ""
+	}
+	return " because of " + analysis.LimitTitle(*point.BindingLimit)
 }

@@ -19,7 +19,7 @@ import (
 // the plan as written.
 func findings(s *Summary, plan *study.Loaded, baseline, best *analysis.Metrics) finding.List {
 	t := &teller{Summary: s, Source: s.Source, List: plan.Findings()}
-	t.sayBest(best)
+	t.sayBest(baseline, best)
 	t.sayCheck()
 	t.Add(advice.Findings(t.Advice)...)
 	if len(plan.Viewers().Flows) > 0 && baseline.Calls.Refused > 0 && best.Held > 0 {
@@ -50,7 +50,7 @@ type teller struct {
 	finding.Teller
 }
 
-func (t *teller) sayBest(best *analysis.Metrics) {
+func (t *teller) sayBest(baseline, best *analysis.Metrics) {
 	switch missed := slices.IndexFunc(t.aims, func(e analysis.Expectation) bool { return !e.Met }); {
 	case t.Deadline > 0 && t.Floor > t.Deadline:
 		t.Say(finding.Answer, "floor",
@@ -77,8 +77,14 @@ func (t *teller) sayBest(best *analysis.Metrics) {
 				t.Best.changes(false))
 		}
 	}
+	if baseline.Calls.Refused > 0 {
+		t.Say(finding.Answer, "limit", "As written, %s",
+			words.Uncapital(t.RefusalWords(&baseline.Limits[0], baseline, true)))
+	}
 	if t.Floor > 0 && t.Best.CompletedPercent == 100 {
-		t.Say(finding.Answer, "floor", "Because of %s, no pacing can take less than %s, and this takes %s longer.",
+		t.Say(finding.Answer, "floor",
+			"Because of %s, no pacing can take less than %s; the best that was found takes %s longer.",
+
 			finding.FloorCause(best), t.Floor, words.Percent(analysis.Percent(t.Best.Finish-t.Floor, t.Floor)))
 	}
 }
@@ -170,17 +176,17 @@ func (t *teller) sayCheck() {
 	switch {
 	case !t.aims.Met():
 	case c.Held == c.Runs:
-		t.Say(finding.Answer, "margin", "It held in all %d test runs with other luck in timing, finishing by %s.",
+		t.Say(finding.Answer, "margin", "It held in all %d test runs with other random timings, finishing by %s.",
 			c.Runs, c.Latest)
 		t.Say(finding.Detail, "margin-range",
 			"Those runs use at most %s of any quota. The settings also hold if Fabric answers in %s to %s times "+
 				"the time that the plan assumes.",
 			words.Percent(c.PeakPercent), words.Decimal(c.Fastest, 2), words.Decimal(c.Slowest, 2))
 	default:
-		text := fmt.Sprintf("It held in only %d of %d test runs with other luck in timing.", c.Held, c.Runs)
+		text := fmt.Sprintf("It held in only %d of %d test runs with other random timings.", c.Held, c.Runs)
 		if c.Doomed > 0 {
-			text += fmt.Sprintf(" In %d of the others a task outlasts the client's patience "+
-				"even with no limit at all, which no pacing prevents.", c.Doomed)
+			text += fmt.Sprintf(" In %d of the others a task runs longer than the client waits for it, "+
+				"which no pacing prevents.", c.Doomed)
 		}
 		t.Say(finding.Warning, "margin", "%s", text)
 	}
