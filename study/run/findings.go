@@ -42,7 +42,7 @@ func findings(s *Summary, plan *study.Loaded) finding.List {
 	}
 	p.saySweep()
 	p.sayRange()
-	p.sayMisses()
+	p.sayExpectations()
 	p.Add(s.ending.Findings()...)
 	p.SayInferred(p.Inferred, finding.Warning)
 	p.sayAdvice(plan.Program)

@@ -74,11 +74,19 @@ func (p *teller) sayDelayEvidence() {
 	}
 }
 
-// sayMisses tells of each expectation that is not met.
-func (p *teller) sayMisses() {
+// sayExpectations tells of each expectation that is missed, or that none is.
+func (p *teller) sayExpectations() {
+	var met []string
 	for _, e := range p.Expectations {
-		if !e.Met {
+		if e.Met {
+			met = append(met, e.Label())
+		} else {
 			p.Say(finding.Answer, "expect", "Missed %s: wanted %s, got %s.", e.Label(), e.Wanted, e.Outcome())
 		}
+	}
+	// A search has said so already, and a run that is cut short has not put them to the test.
+	if met != nil && p.Expectations.Met() && p.Found == nil && !p.CutShort() {
+		p.Say(finding.LevelOf(p.Sweep == nil), "met", "The plan's expectations are met: %s.",
+			words.List(slices.Compact(met), "and"))
 	}
 }
