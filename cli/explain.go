@@ -49,7 +49,7 @@ func explainCommand() *cobra.Command {
 // incidentFlags are those of explain that only an export has.
 func incidentFlags(o *incident.Options) *pflag.FlagSet {
 	flags := exportFlags(&o.Exports)
-	flags.Var(typed(&o.SKU, ""), "sku", "replay an export on this `SKU` (default: its own, across any resize)")
+	flags.Var(typed(&o.SKU, ""), "sku", "the `SKU` that the export's capacity had, or another to try (default: what the export says)")
 	flags.Func("at", "explain an export's incident at or nearest this `time`, as in 09:10 or 2026-03-24T09:10",
 		func(text string) (err error) {
 			o.At, err = incident.ParseMoment(text)

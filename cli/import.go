@@ -16,6 +16,10 @@ func importCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import RECORDING...",
 		Short: "Print the plan that a recording amounts to",
+		Long: `Print the plan that a recording of calls amounts to, for predict, tune or run.
+
+Given a folder that tensile run wrote, print that run's own plan with the latencies and durations that were
+measured. Add an export of the capacity's operations to measure what each step costs in compute too.`,
 		Example: `  tensile import terraform.log > plan.yaml
   tensile predict plan.yaml --scale 10
   tensile import RUN operation-events.jsonl > measured.yaml`,

@@ -19,7 +19,36 @@ var stageColours = [...]color.NRGBA{
 	capacity.RejectingAll:         chart.Vermillion,
 }
 
-var horizonNames = [...]string{"10 minutes", "60 minutes", "24 hours"}
+var horizonNames = [...]string{"next 10 minutes", "next 60 minutes", "next 24 hours"}
+
+// The words that the charts and tables of capacities share.
+const (
+	unitsLabel     = "capacity units (CU)"
+	spokenForLabel = "% spoken for"
+	supplyLabel    = "what the SKU supplies"
+	spokenForTitle = "Future compute already spoken for"
+	aboutSmoothing = "Fabric spreads the cost of work over time (smoothing), so use above the SKU's line is not yet " +
+		"throttling: it is borrowed from the future."
+	aboutStages = "Past 100% of the next 10 minutes Fabric delays interactive work, past 100% of the next 60 minutes " +
+		"it rejects it, and past 100% of the next 24 hours it rejects all work."
+	aboutThrottling = "A peak is the largest share of the coming compute that was already spoken for. " + aboutStages
+)
+
+// highestPercent cuts off a chart of percentages. One can be a hundred times the others, and what matters is
+// where each passes 100.
+const highestPercent = 300
+
+// spokenForPanel is an empty panel for percentages that peak so high.
+func spokenForPanel(peak float64) chart.Panel {
+	panel := chart.Panel{Title: spokenForTitle, Y: chart.Axis{Label: spokenForLabel}}
+	if peak > highestPercent {
+		panel.Title += fmt.Sprintf(", cut off at %d%%", highestPercent)
+	}
+	return panel
+}
+
+// inCU is the rate at which an amount is used in one timepoint.
+func inCU(amount capacity.CUSeconds) float64 { return float64(amount / capacity.Budget(1)) }
 
 // outline follows one figure of a track, past any timepoints that it lacks.
 func outline(t *capacity.Track, of func(*capacity.Reading) float64) (points []chart.Point) {
@@ -49,72 +78,91 @@ func courseMarks(use *analysis.CapacityUse) (marks []chart.Mark) {
 	return marks
 }
 
-// addCapacity charts one capacity over time, with any events marked on its use.
-func (p *Page) addCapacity(name string, t analysis.CapacityTrack, axis chart.Axis, events ...chart.Mark) {
-	var peak capacity.Reading
+// peakOf returns the most of each figure of a track.
+func peakOf(t *capacity.Track) (peak capacity.Reading) {
+	for _, r := range t.Points {
+		peak.Used = max(peak.Used, r.Used)
+		peak.Carried = max(peak.Carried, r.Carried)
+		peak.Stage = max(peak.Stage, r.Stage)
+		for i, percent := range r.Percent {
+			peak.Percent[i] = max(peak.Percent[i], percent)
+		}
+	}
+	return peak
+}
+
+// useWords gives the peak of a track and its worst stage.
+func useWords(t *capacity.Track) string {
+	peak := peakOf(t)
+	return fmt.Sprintf("Use peaks at %s CU, and %s.", words.Decimal(inCU(peak.Used), 1), worstStageWords[peak.Stage])
+}
+
+// capacityChart shows one capacity over time, with any events marked on its use.
+func capacityChart(name string, t analysis.CapacityTrack, axis chart.Axis, events ...chart.Mark) chart.Chart {
+	peak := peakOf(t.Track)
 	var background, interactive []chart.Box
 	var stages [len(stageColours)][]chart.Box
 	width := capacity.Span(t.Width).Seconds()
 	for i, r := range t.Points {
-		box := chart.Box{Left: float64(i) * width, Right: float64(i+1) * width, Top: float64(r.Background)}
-		background = append(background, box)
-		box.Bottom, box.Top = box.Top, float64(r.Used)
+		box := chart.Box{Left: float64(i) * width, Right: float64(i+1) * width, Top: inCU(r.Background)}
+		if box.Top > 0 {
+			background = append(background, box)
+		}
+		box.Bottom, box.Top = box.Top, inCU(r.Used)
 		if box.Top > box.Bottom {
 			interactive = append(interactive, box)
 		}
 		stages[r.Stage] = extend(stages[r.Stage], box.Left, box.Right)
-		peak.Used = max(peak.Used, r.Used)
-		peak.Carried = max(peak.Carried, r.Carried)
-		peak.Stage = max(peak.Stage, r.Stage)
 	}
-	use := chart.Panel{Title: "Smoothed use", Y: chart.Axis{Label: "CU-s in a timepoint"}}
-	budget := outline(t.Track, func(r *capacity.Reading) float64 { return float64(r.Budget) })
+	use := chart.Panel{Title: "Compute in use", Y: chart.Axis{Label: unitsLabel}}
+	budget := outline(t.Track, func(r *capacity.Reading) float64 { return inCU(r.Budget) })
 	use.Add(
 		chart.Bars("background", chart.Sky, background),
 		chart.Bars("interactive", chart.Blue, interactive),
-		chart.Line("SKU", chart.Ink, budget).Dashed(),
+		chart.Line(supplyLabel, chart.Ink, budget).Dashed(),
 	)
 	use.Add(events...)
-	// The 10-minute percentage can be a hundred times the others, and what matters is where each passes 100.
-	const highest = 300
-	ahead := chart.Panel{
-		Title: "Capacity already spoken for, cut off at 300%",
-		Y:     chart.Axis{Label: "% of the horizon"},
-	}
+	ahead := spokenForPanel(slices.Max(peak.Percent[:]))
 	for stage := capacity.Delaying; stage <= capacity.RejectingAll; stage++ {
 		ahead.Add(chart.Shade(stage.String(), stageColours[stage], stages[stage]))
 	}
 	for i, colour := range [...]color.NRGBA{chart.Green, chart.Purple, chart.Grey} {
 		ahead.Add(chart.Line(horizonNames[i], colour,
-			outline(t.Track, func(r *capacity.Reading) float64 { return r.Percent[i] })).CutOff(highest))
+			outline(t.Track, func(r *capacity.Reading) float64 { return r.Percent[i] })).CutOff(highestPercent))
 	}
 	ahead.Add(chart.Level("", chart.Ink, 100).Dashed())
 	panels := []chart.Panel{use, ahead}
 	if peak.Carried > 0 {
-		debt := chart.Panel{Title: "Carryforward", Y: chart.Axis{Label: "CU-s"}}
-		debt.Add(chart.Line("", chart.Vermillion,
+		carried := chart.Panel{Title: "Carryforward (compute borrowed from the future)", Y: chart.Axis{Label: "CU-seconds"}}
+		carried.Add(chart.Line("", chart.Vermillion,
 			outline(t.Track, func(r *capacity.Reading) float64 { return float64(r.Carried) })))
-		panels = append(panels, debt)
+		panels = append(panels, carried)
 	}
-	p.chart(chart.Chart{
+	return chart.Chart{
 		Name:   name,
-		Title:  "Capacity " + t.Title + " (modelled)",
+		Title:  "Capacity " + t.Title + " (estimated)",
 		X:      axis,
 		Panels: panels,
-		Alt: fmt.Sprintf("Use peaks at %s CU-seconds in a timepoint and carryforward at %s. The worst stage is: %s.",
-			words.Decimal(float64(peak.Used), 0), words.Decimal(float64(peak.Carried), 0), peak.Stage),
-	})
+		Alt:    useWords(t.Track) + " " + aboutSmoothing + " " + aboutStages,
+	}
+}
+
+var worstStageWords = [...]string{
+	capacity.Open:                 "nothing is throttled",
+	capacity.Delaying:             "at worst interactive work is delayed",
+	capacity.RejectingInteractive: "at worst interactive work is rejected",
+	capacity.RejectingAll:         "at worst all work is rejected",
 }
 
 func throttlingHeader(first string) []Column {
 	return slices.Concat(labels(first), figures("Peak 10 min", "Peak 60 min", "Peak 24 h"),
-		figures("Delayed", "Interactive rejected", "All rejected", "Longest overload"))
+		figures("Interactive delayed", "Interactive rejected", "All rejected", "Longest spell"))
 }
 
 func throttlingRow(name string, t *analysis.Throttling, more ...string) []string {
 	recovery := words.Minutes(t.MinutesToRecover)
 	if t.Endless {
-		recovery = "endless"
+		recovery = "never ends"
 	}
 	return append([]string{
 		name,
@@ -131,7 +179,7 @@ func throttlingRow(name string, t *analysis.Throttling, more ...string) []string
 // addCapacities adds the capacities of a play.
 func (p *Page) addCapacities(uses []analysis.CapacityUse, tracks []analysis.CapacityTrack) {
 	const most = 6
-	t := p.table("Capacities (modelled)", throttlingHeader("Capacity"))
+	t := p.table("Capacities (estimated)", throttlingHeader("Capacity")).about(aboutThrottling)
 	for _, use := range uses {
 		t.Add(throttlingRow(use.Label(), &use.Throttling)...)
 	}
@@ -140,6 +188,6 @@ func (p *Page) addCapacities(uses []analysis.CapacityUse, tracks []analysis.Capa
 		if i < len(uses) {
 			events = courseMarks(&uses[i])
 		}
-		p.addCapacity(strings.TrimSuffix(fmt.Sprint("capacity-", i+1), "-1"), track, timeAxis, events...)
+		p.chart(capacityChart(strings.TrimSuffix(fmt.Sprint("capacity-", i+1), "-1"), track, timeAxis, events...))
 	}
 }

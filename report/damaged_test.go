@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -96,8 +97,12 @@ func TestDamagedOptionsGiveAReportOrAnError(t *testing.T) {
 	setup := study.Setup{Out: t.TempDir(), Service: service}
 	result, err := size.Size(t.Context(), []string{export}, setup, size.Options{Every: 24 * time.Hour, Price: 0.18})
 	testkit.Check(t, err)
-	if charts := New(result.Summary).Charts; charts[0].Name != "given" || charts[1].Name != "cheapest" {
-		t.Fatalf("the page begins with the charts %s and %s", charts[0].Name, charts[1].Name)
+	var names []string
+	for _, c := range New(result.Summary).Charts {
+		names = append(names, c.Name)
+	}
+	if want := []string{"given", "capacity-f8", "capacity-f4", "cheapest", "cost"}; !slices.Equal(names, want) {
+		t.Fatalf("the page has the charts %v, want %v", names, want)
 	}
 	for _, name := range []string{trace.SummaryFile, trace.SeriesFile} {
 		damage(t, filepath.Join(setup.Out, name), func(text string) { reopens(t, text, setup.Out) })

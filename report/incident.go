@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"image/color"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"tensile/internal/words"
 	"tensile/model/capacity"
 	"tensile/report/chart"
+	"tensile/study/finding"
 	"tensile/study/incident"
 )
 
@@ -20,36 +20,42 @@ func (p *Page) addIncidents(s *incident.Summary) {
 	if s.Charts.Overview == nil {
 		return
 	}
-	p.tile("Incidents", words.Number(s.Count), "on "+words.List(s.SKUs, "and"))
-	p.tile("Throttled", words.Minutes(s.Minutes), "in an export of "+words.Duration(s.Until.Sub(s.From)))
+	p.tile("Incidents", words.Number(s.Count), "of throttling, on "+words.List(s.SKUs, "and"))
+	p.tile("Time throttled", words.Minutes(s.Minutes), "in an export of "+words.Duration(s.Until.Sub(s.From)))
 	if peak := cmp.Or(s.FabricPeak, s.Peak); peak != nil {
-		p.tile("Peak", words.Percent(peak.Percent), words.Dated(peak.At))
+		p.tile("Peak", words.Percent(peak.Percent), "of the level where throttling begins, on "+words.Dated(peak.At))
 	}
-	overview := percentagesPanel(s.Charts.Overview, s.Incidents)
-	var starts []chart.Point
-	for _, in := range s.Incidents {
-		starts = append(starts, chart.Point{X: in.From.Sub(s.Charts.Overview.From).Seconds(), Y: 100})
-	}
-	overview.Add(chart.Dots("an incident begins", chart.Vermillion, starts))
-	alt := fmt.Sprintf("%s from %s.", words.Count(s.Count, "incident"), words.Between(s.From, s.Until))
-	if len(s.Incidents) < s.Count {
-		alt += " Only those that are listed are marked."
-	}
-	p.chart(chart.Chart{
-		Name:   "incidents",
-		Title:  "Capacity already spoken for",
-		Alt:    alt,
-		X:      clockOf(s, s.Charts.Overview),
-		Panels: []chart.Panel{overview},
-	})
 	if len(s.Incidents) > 0 {
 		p.addWorstIncident(s)
 		p.addIncidentList(s.Incidents)
 	}
-	files := p.table("Exports", labels("File", "Format"), figures("Rows"))
-	for _, file := range s.Files {
-		files.Add(filepath.Base(file.Name), file.Format, words.Number(file.Rows))
+	p.addOverview(s)
+	p.addExports(s.Files)
+}
+
+func (p *Page) addOverview(s *incident.Summary) {
+	v := s.Charts.Overview
+	panel := percentagesPanel(s, v, s.Incidents)
+	var starts []chart.Point
+	for _, in := range s.Incidents {
+		starts = append(starts, chart.Point{X: in.From.Sub(v.From).Seconds(), Y: 100})
 	}
+	panel.Add(chart.Dots("an incident begins", chart.Vermillion, starts))
+	alt := fmt.Sprintf("The export runs from %s, and has %s.",
+		words.Between(s.From, s.Until), finding.OrNone(s.Count, "incident"))
+	if len(s.Incidents) < s.Count {
+		alt += " Only those that are listed are marked."
+	}
+	if s.Charts.CloseUp == nil {
+		alt += " " + aboutStages
+	}
+	p.chart(chart.Chart{
+		Name:   "incidents",
+		Title:  "How near the capacity came to throttling, over the whole export",
+		Alt:    alt,
+		X:      clockOf(s, v),
+		Panels: []chart.Panel{panel},
+	})
 }
 
 // clockOf is the axis of a view. It keeps the offset from UTC with which the view begins.
@@ -62,12 +68,16 @@ func clockOf(s *incident.Summary, v *overload.View) chart.Axis {
 }
 
 // percentagesPanel draws the three percentages of a view over the stages of the incidents.
-func percentagesPanel(v *overload.View, incidents []overload.Incident) chart.Panel {
-	const highest = 300
-	panel := chart.Panel{
-		Title: "Throttling begins above 100%; cut off at 300%",
-		Y:     chart.Axis{Label: "% of the horizon"},
+func percentagesPanel(s *incident.Summary, v *overload.View, incidents []overload.Incident) chart.Panel {
+	var highest, end float64
+	for _, track := range []*capacity.Track{v.Fabric, v.Model} {
+		if track != nil {
+			peak := peakOf(track)
+			highest = max(highest, slices.Max(peak.Percent[:]))
+			end = max(end, capacity.Span(track.Width*(len(track.Points)-1)).Seconds())
+		}
 	}
+	panel := spokenForPanel(highest)
 	var stages [len(stageColours)][]chart.Box
 	for _, in := range incidents {
 		for i, spell := range in.Stages {
@@ -91,32 +101,35 @@ func percentagesPanel(v *overload.View, incidents []overload.Incident) chart.Pan
 	for i, colour := range [...]color.NRGBA{chart.Green, chart.Purple, chart.Grey} {
 		percent := func(r *capacity.Reading) float64 { return r.Percent[i] }
 		if v.Fabric != nil {
-			panel.Add(chart.Line(horizonNames[i]+", by Fabric", colour, outline(v.Fabric, percent)).CutOff(highest))
+			panel.Add(chart.Line(horizonNames[i]+", recorded", colour, outline(v.Fabric, percent)).CutOff(highestPercent))
 		}
 		if v.Model == nil {
 			continue
 		}
-		line := chart.Line(horizonNames[i]+", modelled", colour, outline(v.Model, percent)).CutOff(highest)
+		line := chart.Line(horizonNames[i]+", estimated", colour, outline(v.Model, percent)).CutOff(highestPercent)
 		if v.Fabric != nil {
 			line = line.Dashed()
 		}
 		panel.Add(line)
 	}
 	panel.Add(chart.Level("", chart.Ink, 100).Dashed())
+	if until := s.Until.Sub(v.From).Seconds(); until < end {
+		panel.Add(chart.Upright("the export ends", chart.Blue, until))
+	}
 	return panel
 }
 
 // layersPanel stacks the use of the causes on that of all else.
 func layersPanel(v *overload.View) chart.Panel {
 	colours := []color.NRGBA{chart.Vermillion, chart.Blue, chart.Sky, chart.Orange, chart.Yellow}
-	panel := chart.Panel{Title: "Smoothed use by item", Y: chart.Axis{Label: "CU-s in a timepoint"}}
+	panel := chart.Panel{Title: "Compute in use, by item", Y: chart.Axis{Label: unitsLabel}}
 	width := capacity.Span(v.Model.Width).Seconds()
 	stacked := make([]float64, len(v.Model.Points))
 	for n, layer := range slices.Backward(v.Layers) {
 		var boxes []chart.Box
 		for i, used := range layer.Used {
 			box := chart.Box{Left: float64(i) * width, Right: float64(i+1) * width, Bottom: stacked[i]}
-			stacked[i] += used
+			stacked[i] += inCU(capacity.CUSeconds(used))
 			box.Top = stacked[i]
 			if used > 0 {
 				boxes = append(boxes, box)
@@ -128,20 +141,27 @@ func layersPanel(v *overload.View) chart.Panel {
 			panel.Add(chart.Bars(layer.Item, colours[n%len(colours)], boxes))
 		}
 	}
-	budget := outline(v.Model, func(r *capacity.Reading) float64 { return float64(r.Budget) })
-	panel.Add(chart.Line("SKU", chart.Ink, budget).Dashed())
+	budget := outline(v.Model, func(r *capacity.Reading) float64 { return inCU(r.Budget) })
+	panel.Add(chart.Line(supplyLabel, chart.Ink, budget).Dashed())
 	return panel
 }
 
 func (p *Page) addWorstIncident(s *incident.Summary) {
 	in, v := &s.Incidents[0], s.Charts.CloseUp
-	stages := p.table("Stages", labels("Stage", "Began", "Ended"), figures("Lasted")).shown(InTerminal)
+	stages := p.table("Stages of the incident", labels("Stage", "Began", "Ended"), figures("Lasted")).shown(AboveCharts)
+	stages.about("Fabric first delays interactive work, such as opening a report, then rejects it, and at last " +
+		"rejects background work too. A stage's time includes that of any worse one.")
 	for _, spell := range in.Stages {
 		stages.Add(spell.Stage.String(), words.Dated(spell.From), words.Dated(spell.Until),
 			words.Duration(spell.Length()))
 	}
-	shares := figures("Share of the cause", "Share of all compute")
-	items := p.table("Causes by item", labels("Item", "Workspace"), shares).shown(InTerminal)
+	shares := figures("Share of the cause", "Share of the export")
+	about := "The share of the cause is of the compute above the usual level when the incident built up. "
+	if in.Basis == overload.WholeLoad {
+		about = "The share of the cause is of all the load when the incident built up. "
+	}
+	items := p.table("Causes by item", labels("Item", "Workspace"), shares).shown(AboveCharts)
+	items.about(about + "The other is of all the compute in the export.")
 	for _, c := range in.Causes {
 		items.Add(c.Item, c.Workspace, words.Percent(c.Percent), words.Percent(c.OfCompute))
 	}
@@ -155,31 +175,36 @@ func (p *Page) addWorstIncident(s *incident.Summary) {
 	c := chart.Chart{
 		Name:  "close-up",
 		Title: "The incident of " + words.Dated(in.From),
-		Alt:   fmt.Sprintf("It lasts from %s. The worst stage is: %s.", words.Between(in.From, in.Until), in.Stage),
+		Alt:   fmt.Sprintf("It lasts from %s, and %s.", words.Between(in.From, in.Until), worstStageWords[in.Stage]),
 		X:     clockOf(s, v),
 	}
 	if len(v.Layers) > 0 {
 		c.Panels = append(c.Panels, layersPanel(v))
+		c.Alt += " " + aboutSmoothing
 	}
-	c.Panels = append(c.Panels, percentagesPanel(v, s.Incidents[:1]))
+	c.Alt += " " + aboutStages
+	c.Panels = append(c.Panels, percentagesPanel(s, v, s.Incidents[:1]))
 	p.chart(c)
 }
 
 // addIncidentList lists several incidents: the worst few in the answer, and all with their remedies.
 func (p *Page) addIncidentList(incidents []overload.Incident) {
-	const mostBrief = 10
+	const mostBrief, longestName = 5, 24
 	if len(incidents) < 2 {
 		return
 	}
-	brief := p.table("The worst incidents", labels("Incident", "Worst stage", "First cause"), figures("Share")).shown(InTerminal)
+	brief := p.table("The worst incidents",
+		labels("Incident began"), figures("Lasted"), labels("Worst stage", "Main cause"), figures("Its share"))
+	brief.shown(InTerminal)
 	brief.Most = mostBrief
-	all := p.table("What would have prevented each", labels("Incident", "Shown by", "Less work", "Or a larger SKU"))
+	all := p.table("What would have prevented each", labels("Incident", "Source", "Less work", "Or a larger SKU"))
 	for i := range incidents {
 		in := &incidents[i]
 		when := words.Between(in.From, in.Until)
 		var cause, share, cut, resize string
 		if len(in.Causes) > 0 {
-			cause, share = incident.Named(in.Causes[0]), words.Percent(in.Causes[0].Percent)
+			cause = words.Clip(in.Causes[0].Item, longestName)
+			share = words.Percent(in.Causes[0].Percent)
 		}
 		if in.Cut != nil {
 			cut = incident.CutOf(in.Cut)
@@ -187,7 +212,7 @@ func (p *Page) addIncidentList(incidents []overload.Incident) {
 		if r := in.Resize; r != nil {
 			resize = fmt.Sprintf("%s, %s: %s", r.SKU, words.Between(r.From, r.Until), words.Dollars(r.Cost))
 		}
-		brief.Add(when, in.Stage.String(), cause, share)
+		brief.Add(words.Dated(in.From), words.Duration(in.Length()), in.Stage.String(), cause, share)
 		all.Add(when, shownBy(in), cut, resize)
 	}
 }
@@ -195,11 +220,11 @@ func (p *Page) addIncidentList(incidents []overload.Incident) {
 func shownBy(in *overload.Incident) string {
 	switch {
 	case !in.IsRecorded:
-		return "the model only"
+		return "estimated"
 	case in.Modelled == nil:
-		return "Fabric only"
+		return "recorded by Fabric, but not explained by the operations"
 	case incident.Differs(in):
-		return "Fabric; the model has " + words.Between(in.Modelled.From, in.Modelled.Until)
+		return "recorded by Fabric; the estimate has " + words.Between(in.Modelled.From, in.Modelled.Until)
 	}
-	return "Fabric and the model"
+	return "recorded by Fabric"
 }

@@ -17,8 +17,8 @@ func TestDamagedIncidentsGiveAReportOrAnError(t *testing.T) {
 	setup := study.Setup{Out: t.TempDir()}
 	result, err := incident.Explain(t.Context(), []string{export}, setup, incident.Options{SKU: fabric.SKUOf(2)})
 	testkit.Check(t, err)
-	if charts := New(result.Summary).Charts; len(charts) != 2 || len(charts[1].Panels) != 2 {
-		t.Fatalf("the page has %d charts, want an overview and a close-up of two panels", len(charts))
+	if charts := New(result.Summary).Charts; len(charts) != 2 || len(charts[0].Panels) != 2 {
+		t.Fatalf("the page has %d charts, want a close-up of two panels and an overview", len(charts))
 	}
 	for _, name := range []string{trace.SummaryFile, trace.SeriesFile} {
 		damage(t, filepath.Join(setup.Out, name), func(text string) { reopens(t, text, setup.Out) })

@@ -13,15 +13,30 @@ import (
 
 // billParts are the columns of a bill.
 var billParts = []struct {
-	title string
-	of    func(size.Bill) float64
+	title, about string
+	of           func(size.Bill) float64
 }{
-	{"Reserved", func(b size.Bill) float64 { return b.Reservation }},
-	{"Pay-as-you-go", func(b size.Bill) float64 { return b.PayAsYouGo }},
-	{"Pauses", func(b size.Bill) float64 { return b.Pauses }},
-	{"Overage", func(b size.Bill) float64 { return b.Overage }},
-	{"Spark on demand", func(b size.Bill) float64 { return b.OnDemand }},
-	{"Licences", func(b size.Bill) float64 { return b.Licences }},
+	{"Reserved", "Reserved capacity units are paid for all month, for a year.",
+		func(b size.Bill) float64 { return b.Reservation }},
+	{"Pay-as-you-go", "Those above the reservation are pay-as-you-go.",
+		func(b size.Bill) float64 { return b.PayAsYouGo }},
+	{"Pauses", "A pause bills at once the work whose cost Fabric was still spreading over time.",
+		func(b size.Bill) float64 { return b.Pauses }},
+	{"Overage", "Overage is what Fabric bills, at three times the price, instead of throttling.",
+		func(b size.Bill) float64 { return b.Overage }},
+	{"Spark on demand", "Spark on demand is billed by use, apart from the capacity.",
+		func(b size.Bill) float64 { return b.OnDemand }},
+	{"Licences", "Below F64 each report viewer needs a licence.",
+		func(b size.Bill) float64 { return b.Licences }},
+}
+
+var kindNames = map[size.OptionKind]string{
+	size.Fixed:     "One size",
+	size.Scheduled: "Schedule",
+	size.Split:     "Split",
+	size.Overage:   "Overage",
+	size.OnDemand:  "Spark on demand",
+	size.Move:      "Later jobs",
 }
 
 // addOptions shows the ways to run the load, and the user's own after them.
@@ -29,15 +44,15 @@ func (p *Page) addOptions(z *size.Summary) {
 	options := slices.Clone(z.Options)
 	var names []string
 	for i, o := range options {
-		names = append(names, fmt.Sprintf("%d. %s", i+1, o.Kind))
+		names = append(names, fmt.Sprintf("%d. %s", i+1, kindNames[o.Kind]))
 	}
-	if len(options) > 0 {
-		p.tile("Cheapest option", words.Dollars(options[0].Cost), "a month: "+optionWords(&options[0]))
+	if len(options) > 1 {
+		p.tile("Cheapest way", words.Dollars(options[0].Cost), "a month, on "+skuWords(&options[0]))
 	}
 	if z.Given != nil {
-		name := "given"
+		name := "Your setup"
 		if !z.Given.Holds {
-			name = "given, does not hold"
+			name += ", which does not hold"
 		}
 		options = append(options, *z.Given)
 		names = append(names, name)
@@ -45,17 +60,18 @@ func (p *Page) addOptions(z *size.Summary) {
 	if len(options) > 1 {
 		p.addBills(names, options)
 	}
-	details := p.table("What each option asks of you", labels("Option", "How it runs", "Besides money", "Files"))
+	details := p.table("What each way asks of you", labels("Way", "How it runs", "The catches", "Files"))
+	details.about("The files are beside this report. `tensile size --service FILE` checks a .yaml file on another load.")
 	for i, o := range options {
 		details.Add(names[i], o.Text, strings.Join(o.Drawbacks, "; "), strings.TrimSpace(o.File+" "+o.Commands))
 	}
-	p.addTimelines(z, "given", "The given service", z.Charts.Given)
-	p.addTimelines(z, "cheapest", "The cheapest option", z.Charts.Cheapest)
+	p.addTimelines(z, "given", "Your setup", z.Charts.Given)
 }
 
 // addBills has a column for each part that any of the bills has.
 func (p *Page) addBills(names []string, options []size.Option) {
-	header := slices.Concat(labels("Option", "SKUs"), figures("A month"))
+	header := slices.Concat(labels("Way", "SKUs"), figures("A month"))
+	about := "The columns after the total are its parts."
 	var rows [][]string
 	for i, o := range options {
 		rows = append(rows, []string{names[i], skuWords(&o), words.Dollars(o.Cost)})
@@ -65,6 +81,7 @@ func (p *Page) addBills(names []string, options []size.Option) {
 			continue
 		}
 		header = append(header, figures(part.title)...)
+		about += " " + part.about
 		for i, o := range options {
 			cell := "–"
 			if dollars := part.of(o.Bill); dollars > 0 {
@@ -73,13 +90,11 @@ func (p *Page) addBills(names []string, options []size.Option) {
 			rows[i] = append(rows[i], cell)
 		}
 	}
-	t := p.table("Options, cheapest first (estimated)", header).shown(InTerminal)
+	t := p.table("Ways to run the load, cheapest first (estimated)", header).shown(AboveCharts).about(about)
 	for _, row := range rows {
 		t.Add(row...)
 	}
 }
-
-func optionWords(o *size.Option) string { return string(o.Kind) + ", " + skuWords(o) }
 
 // skuWords gives the sizes of an option's capacities, as in "F8 to F32 + F4 with pauses".
 func skuWords(o *size.Option) string {
@@ -107,7 +122,7 @@ func loadAxis(z *size.Summary) chart.Axis {
 	case z.Charts.Origin.IsZero() && z.Began != "":
 		return chart.Axis{Label: "time since " + z.Began, Scale: chart.Time}
 	case z.Charts.Origin.IsZero():
-		return chart.Axis{Label: "time since the start", Scale: chart.Time}
+		return chart.Axis{Label: "time since the plan starts", Scale: chart.Time}
 	case z.Charts.IsLocal:
 		return chart.Axis{Label: "time on the export's clock", Scale: chart.Clock, Origin: z.Charts.Origin}
 	}
@@ -115,29 +130,26 @@ func loadAxis(z *size.Summary) chart.Axis {
 }
 
 func (p *Page) addTimelines(z *size.Summary, name, title string, timelines []size.Timeline) {
-	load := "the load as it is"
-	if z.Headroom > 0 {
-		load = "the load with " + words.Percent(z.Headroom) + " headroom"
-	}
 	for i, t := range timelines {
 		name, title := name, title
 		if len(timelines) > 1 {
 			name += fmt.Sprint("-", i+1)
 			title += fmt.Sprint(", capacity ", i+1)
 		}
-		p.addStretches(name, fmt.Sprintf("%s, over %s (modelled)", title, load), t.Stretches, loadAxis(z))
-		p.addStretches(name+"-day", fmt.Sprintf("%s on its hardest day, over %s", title, load), t.Day, loadAxis(z))
+		p.addStretches(z, name, title+", under "+loadWords(z)+certaintyWords(z), t.Stretches)
+		p.addStretches(z, name+"-day", title+" on its hardest day, under "+loadWords(z), t.Day)
 	}
 }
 
 // addStretches draws a capacity's size over its load, and below that how near it comes to throttling.
-func (p *Page) addStretches(name, title string, stretches []size.Stretch, axis chart.Axis) {
-	const highest = 300 // percent
+func (p *Page) addStretches(z *size.Summary, name, title string, stretches []size.Stretch) {
 	if len(stretches) == 0 {
 		return
 	}
 	start := stretches[0].From
+	axis := loadAxis(z)
 	axis.Origin = axis.Origin.Add(start.Duration())
+	axis.Max = seconds(stretches[len(stretches)-1].Until - start)
 	var background, interactive, paused, throttled, overage []chart.Box
 	var supply, ahead []chart.Point
 	var peak size.Stretch
@@ -164,42 +176,35 @@ func (p *Page) addStretches(name, title string, stretches []size.Stretch, axis c
 		peak.Used = max(peak.Used, st.Used)
 		peak.Percent = max(peak.Percent, st.Percent)
 	}
-	use := chart.Panel{
-		Title: "Smoothed use at its peaks. Use above the line is carried forward, which alone is not throttling",
-		Y:     chart.Axis{Label: "CU"},
-	}
+	use := chart.Panel{Title: "Compute in use", Y: chart.Axis{Label: unitsLabel}}
 	use.Add(
-		chart.Shade("paused", chart.Grey, paused),
+		chart.Shade("paused", chart.Green, paused),
 		chart.Bars("background", chart.Sky, background),
 		chart.Bars("interactive", chart.Blue, interactive),
-		chart.Line("SKU", chart.Ink, supply),
+		chart.Line(supplyLabel, chart.Ink, supply),
 	)
-	spoken := chart.Panel{
-		Title: "Capacity already spoken for. Past 100% it throttles",
-		Y:     chart.Axis{Label: "% of the fullest horizon"},
-	}
-	if len(overage) > 0 {
-		spoken.Title = "Capacity already spoken for. Past 100% it bills overage, up to its threshold"
-	}
-	if peak.Percent > highest {
-		spoken.Title += fmt.Sprintf(" (cut off at %d%%)", highest)
-	}
+	spoken := spokenForPanel(peak.Percent)
 	spoken.Add(
-		chart.Shade("paused", chart.Grey, paused),
+		chart.Shade("paused", chart.Green, paused),
 		chart.Shade("overage billed", chart.Purple, overage),
 		chart.Shade("throttled", chart.Vermillion, throttled),
-		chart.Line("spoken for", chart.Green, ahead).CutOff(highest),
+		chart.Line("spoken for", chart.Green, ahead).CutOff(highestPercent),
 		chart.Level("", chart.Ink, 100).Dashed(),
 	)
-	alt := fmt.Sprintf("Use peaks at %s CU, and at most %s of the next 10 minutes, hour or day is spoken for.",
+	alt := fmt.Sprintf("Use peaks at %s CU, and at most %s of the next 10 minutes', hour's or day's compute is spoken for.",
 		words.Decimal(peak.Used, 1), words.Percent(peak.Percent))
+	switch {
+	case len(throttled) > 0:
+		alt += " Throttling begins past 100%, and the chart shows " + words.Count(len(throttled), "spell") + " of it."
+	case len(overage) > 0:
+		alt += " Past 100% Fabric bills overage instead of throttling."
+	default:
+		alt += " Use above the SKU's line is borrowed from the future, and throttling begins only past 100%."
+	}
 	if len(paused) > 0 {
-		alt += " Each pause bills the work that is still being smoothed."
+		alt += " Each pause bills at once the work whose cost Fabric was still spreading over time."
 	}
-	if len(throttled) > 0 {
-		alt += " It is throttled " + words.Count(len(throttled), "time") + "."
-	}
-	p.chart(chart.Chart{Name: name, Title: title, X: axis, Panels: []chart.Panel{use, spoken}, Alt: alt})
+	p.loadChart(z, chart.Chart{Name: name, Title: title, X: axis, Panels: []chart.Panel{use, spoken}, Alt: alt}, start)
 }
 
 // extend adds a span to those before it, as part of the last if they touch.

@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,6 +27,7 @@ func findings(s *Summary) finding.List {
 	} else {
 		worst := &s.Incidents[0]
 		t.sayWhen(worst)
+		t.sayEffect(worst)
 		t.sayCauses(worst)
 		t.sayRemedies(worst)
 		t.sayRecord(worst)
@@ -42,14 +44,28 @@ func (t *teller) sayNone() {
 	if len(t.SKUs) > 1 {
 		subject = "The capacity (" + words.List(t.SKUs, "and") + ")"
 	}
-	t.Say(finding.Answer, "incidents", "%s was not throttled from %s.", subject, t.zoned(words.Between(t.From, t.Until)))
-	peak, source := t.Peak, "the model"
-	if t.FabricPeak != nil {
-		peak, source = t.FabricPeak, "Fabric's own figures"
-	}
-	t.Say(finding.Answer, "nearest", "The nearest it came, by %s, was %s on %s. Throttling begins above 100%%.",
-		source, spokenFor(peak), words.Dated(peak.At))
+	peak := cmp.Or(t.FabricPeak, t.Peak)
+	t.Say(finding.Answer, "incidents", "%s %s throttled from %s%s.", subject, t.tense("was not", "would not have been"),
+		t.zoned(words.Between(t.From, t.Until)), sourceWords(t.FabricPeak != nil))
+	t.Say(finding.Answer, "nearest", "It came nearest on %s, with %s. Throttling begins above 100%%.",
+		words.Dated(peak.At), spokenFor(peak))
 	t.sayIfOutside()
+}
+
+// tense picks the verb for the SKU that the capacity had, or for another.
+func (t *teller) tense(own, other string) string {
+	if t.isOwn {
+		return own
+	}
+	return other
+}
+
+// sourceWords ends a sentence with where its figures come from.
+func sourceWords(isRecorded bool) string {
+	if isRecorded {
+		return ", by Fabric's own record"
+	}
+	return " (estimated)"
 }
 
 func spokenFor(p *overload.Peak) string {
@@ -57,7 +73,7 @@ func spokenFor(p *overload.Peak) string {
 	if p.Minutes > 60 {
 		horizon = words.Count(p.Minutes/60, "hour")
 	}
-	return fmt.Sprintf("%s of the next %s spoken for", words.Percent(p.Percent), horizon)
+	return fmt.Sprintf("%s of the next %s' compute already spoken for", words.Percent(p.Percent), horizon)
 }
 
 // sayIfOutside reports whether the exports say nothing of the time that was asked about, and says so.
@@ -82,42 +98,56 @@ func (t *teller) sayWhen(in *overload.Incident) {
 	case a == nil && t.Count > 1:
 		lead = fmt.Sprintf("In the worst of %s, %s", words.Count(t.Count, "incident"), lead)
 	}
-	verb, source := "was", "the model"
-	if in.IsRecorded {
-		source = "Fabric's record"
-	} else if !t.isOwn {
-		verb = "would have been"
-	}
 	length := words.Duration(in.Length())
 	if in.IsCutOff {
 		length = "at least " + length
 	}
-	t.Say(finding.Answer, "incidents", "%s %s throttled for %s, from %s, by %s.",
-		lead, verb, length, t.zoned(words.Between(in.From, in.Until)), source)
+	t.Say(finding.Answer, "incidents", "%s %s throttled for %s, from %s%s.", lead, t.tense("was", "would have been"),
+		length, t.zoned(words.Between(in.From, in.Until)), sourceWords(in.IsRecorded))
+}
+
+// stageWords say what users meet in each stage.
+var stageWords = [...]string{
+	capacity.Delaying:             "delayed interactive work, such as opening a report, by " + words.Duration(capacity.Delay),
+	capacity.RejectingInteractive: "rejected interactive work, such as opening a report",
+	capacity.RejectingAll:         "rejected all work, including refreshes and jobs",
+}
+
+// sayEffect says what an incident did to the capacity's users.
+func (t *teller) sayEffect(in *overload.Incident) {
+	if in.Delayed+in.Rejected > 0 {
+		t.Say(finding.Answer, "held", "Fabric delayed %s and rejected %s.",
+			finding.OrNone(in.Delayed, "operation"), words.Number(in.Rejected))
+		return
+	}
+	t.Say(finding.Answer, "stage", "At worst, %s %s.", t.tense("it", "it would have"), stageWords[in.Stage])
 }
 
 func (t *teller) sayCauses(in *overload.Incident) {
 	switch {
 	case !t.hasOperations:
-		t.Say(finding.Answer, "causes", "The exports have no operations with a cost, so they cannot say which items "+
-			"caused it; add operation events, or the Metrics app's timepoint detail at %s.", words.Clock(in.From))
+		t.Say(finding.Answer, "causes", "The exports list no operations with a cost, so they cannot say which items "+
+			"caused it.")
+		t.Say(finding.Advice, "export", "To find the cause, add an export of operation events, or of the Capacity "+
+			"Metrics app's timepoint detail at %s.", words.Clock(in.From))
 	case len(t.exports.Items) == 1:
 		t.Say(finding.Answer, "causes", "The exports name no items; add an item column to see what caused it.")
 	case len(in.Causes)+len(in.Workspaces) == 0:
 		t.Say(finding.Answer, "causes", "No item that the exports name has a share in it.")
 	default:
-		t.Say(finding.Answer, "causes", "%s", blame(in))
+		t.sayBlame(in)
 		if in.Basis == overload.OverNearHours {
-			t.Say(finding.Note, "basis", "The usual use is that of the hours around, since the exports have no other "+
-				"day that was calm at that time. Background work from earlier in the day thus counts as usual.")
+			t.Say(finding.Note, "basis", "The usual level is that of the hours around, since the exports have no calm "+
+				"day to compare with, so background work from earlier that day counts as usual.")
 		}
 	}
 }
 
-// blame names the first items, or the first workspaces if only one of those stands out.
-func blame(in *overload.Incident) string {
+// sayBlame names the first items, or the first workspaces if only one of those stands out.
+func (t *teller) sayBlame(in *overload.Incident) {
 	const mostNamed = 3
 	const leastBlamed, leastNamed = 25, 5 // percent
+	const extra = "%s of the compute above the usual level."
 	standsOut := func(causes []overload.Cause) bool { return len(causes) > 0 && causes[0].Percent >= leastBlamed }
 	causes := in.Causes
 	if len(causes) == 0 || !standsOut(causes) && standsOut(in.Workspaces) {
@@ -126,77 +156,80 @@ func blame(in *overload.Incident) string {
 	var format string
 	switch {
 	case len(in.Onset) > 0:
-		began := fmt.Sprintf("It began under the load that was already there, of which %s was %s. ",
-			Named(in.Onset[0]), words.Percent(in.Onset[0].Percent))
-		return began + fmt.Sprintf("%s came later and made it worse, with %s of the use above the usual.",
-			Named(in.Causes[0]), words.Percent(in.Causes[0].Percent))
+		t.Say(finding.Answer, "causes",
+			"It began under the load that was already there, of which %s was %s. Then %s made it worse, with "+extra,
+			Named(in.Onset[0]), words.Percent(in.Onset[0].Percent), Named(in.Causes[0]), words.Percent(in.Causes[0].Percent))
+		return
 	case in.Basis == overload.WholeLoad:
 		format = "No item used more than usual. The largest was %s, with %s of the load then."
 	case !standsOut(causes):
-		format = "No one item or workspace tipped it over. The most was %s, with only %s of the use above the usual."
+		format = "No one item or workspace caused it. The largest was %s, with only " + extra
 	case in.Modelled == nil:
-		format = "Of what the exports hold, %s rose most, with %s of the use above the usual."
-	case causes[0].Item == "":
-		format = "It was %s that tipped it over, with %s of the use above the usual."
+		format = "Of what the exports hold, %s rose most, with " + extra
 	default:
-		format = "%s tipped it over, with %s of the use above the usual."
+		format = "The main cause was %s, which used " + extra
 	}
-	text := fmt.Sprintf(format, Named(causes[0]), words.Percent(causes[0].Percent))
-	text += fmt.Sprintf(" It has %s of all the compute.", words.Percent(causes[0].OfCompute))
+	t.Say(finding.Answer, "causes", format, Named(causes[0]), words.Percent(causes[0].Percent))
+	t.Say(finding.Detail, "share", "Over the whole export, %s used %s of the compute.",
+		Named(causes[0]), words.Percent(causes[0].OfCompute))
 	var next []string
 	for _, c := range causes[1:min(len(causes), mostNamed)] {
 		if c.Percent >= leastNamed {
-			next = append(next, Named(c)+" with "+words.Percent(c.Percent))
+			next = append(next, fmt.Sprintf("%s (%s)", Named(c), words.Percent(c.Percent)))
 		}
 	}
 	if len(next) > 0 {
-		text += " Next: " + words.List(next, "and") + "."
+		t.Say(finding.Detail, "next", "Next among the causes came %s.", words.List(next, "and"))
 	}
-	return text
 }
 
 func (t *teller) sayRemedies(in *overload.Incident) {
-	const replayed = "Replayed, that prevents it, with a peak of %s."
+	const prevents = "That would have prevented it, with a peak at %s of the level where throttling begins."
+	scale, outcome := "Scale", prevents
 	if in.Cut != nil {
-		t.Say(finding.Advice, "cut", "%s. "+replayed, CutOf(in.Cut), words.Percent(in.Cut.Peak))
+		t.Say(finding.Advice, "cut", "%s. "+prevents, CutOf(in.Cut), words.Percent(in.Cut.Peak))
+		scale, outcome = "Or scale", "The peak would have been %s."
 	}
 	if r := in.Resize; r != nil {
-		t.Say(finding.Advice, "resize", "Run on %s from %s, for %s more. "+replayed,
-			r.SKU, words.Between(r.From, r.Until), words.Dollars(r.Cost), words.Percent(r.Peak))
+		t.Say(finding.Advice, "resize", "%s up for such a load: %s from %s costs %s more. "+outcome,
+			scale, r.SKU, words.Between(r.From, r.Until), words.Dollars(r.Cost), words.Percent(r.Peak))
+	}
+	if in.Resize != nil && t.Until.Sub(t.From) > capacity.Span(capacity.Day/2) {
+		t.Say(finding.Advice, "size", "If this load recurs, `tensile size` on the same export finds the SKU for it "+
+			"and the cheapest way to run it.")
 	}
 	if t.hasOperations && in.Modelled != nil && in.Cut == nil && in.Resize == nil {
-		t.Say(finding.Warning, "remedy", "Neither leaving out its first causes nor any SKU prevents it.")
+		t.Say(finding.Warning, "remedy", "Neither leaving out its main causes nor any larger SKU would have prevented it.")
 	}
 }
 
-// sayRecord says what Fabric recorded of an incident, and where the model differs.
+// sayRecord says where the estimate from the operations differs from what Fabric recorded.
 func (t *teller) sayRecord(in *overload.Incident) {
-	if in.Delayed+in.Rejected > 0 {
-		t.Say(finding.Answer, "held", "Fabric delayed %s and rejected %s.",
-			finding.OrNone(in.Delayed, "operation"), words.Number(in.Rejected))
-	}
-	const lacking = "The exports may lack some of the work, or debt from before they begin."
 	const eased = "Overage billing, a pause or a resize that the exports do not show would explain that."
 	switch {
 	case !t.hasOperations:
 	case in.Modelled == nil:
-		t.Say(finding.Warning, "differs", "The model differs: it is not throttled then, and reaches only %s. "+
-			"So no change can be replayed. %s", spokenFor(in.Peak), lacking)
+		t.Say(finding.Warning, "differs", "The exports may lack some of the work, so no remedy could be tried. "+
+			"Their operations alone would not throttle it: they peak with %s.", spokenFor(in.Peak))
 	case in.IsRecorded && Differs(in):
-		t.Say(finding.Warning, "differs", "The model differs: it is throttled from %s, with %s at worst. "+
-			"The causes and the replays are the model's.",
-			words.Between(in.Modelled.From, in.Modelled.Until), in.Modelled.Stage)
+		t.Say(finding.Warning, "differs", "The causes and remedies come from an estimate that differs from Fabric's "+
+			"record. By that, the capacity was throttled from %s, and at worst %s.",
+			words.Between(in.Modelled.From, in.Modelled.Until), stageWords[in.Modelled.Stage])
 	case in.IsRecorded && in.IsCutOff:
-		t.Say(finding.Warning, "cut-off", "Fabric's record ends while the capacity is throttled. The model agrees "+
-			"with it so far and, with no further work, recovers on %s.", words.Dated(in.Modelled.Until))
+		t.Say(finding.Warning, "cut-off", "Fabric's record ends while the capacity is throttled; "+
+			"with no further work, it recovers on %s (estimated).", words.Dated(in.Modelled.Until))
 	case in.IsRecorded:
-		t.Say(finding.Note, "agrees", "The model agrees with Fabric's record, to within two minutes.")
+		t.Say(finding.Note, "agrees", "The causes and remedies come from an estimate that agrees with Fabric's record "+
+			"to within two minutes.")
 	case in.FabricPeak != nil:
 		t.Say(finding.Warning, "differs", "Fabric's record differs: it reaches only %s. %s",
 			spokenFor(in.FabricPeak), eased)
 	case t.isOwn && t.exports.History.HasHeld && in.Interactive > 0:
 		t.Say(finding.Warning, "differs", "Fabric's record differs: it shows no delay or rejection among the %s "+
 			"of that time. %s", words.Count(in.Interactive, "interactive operation"), eased)
+	default:
+		t.Say(finding.Note, "estimate", "The times are estimated from the exports' operations, by Microsoft's "+
+			"documented rules, and are not Fabric's own record.")
 	}
 }
 
@@ -215,39 +248,40 @@ func Differs(in *overload.Incident) bool {
 func (t *teller) sayOthers() {
 	switch {
 	case t.Asked != nil && t.Asked.Others > 0:
-		t.Say(finding.Note, "others", "That time of day falls in %s too, and this is the worst; "+
+		t.Say(finding.Warning, "others", "That time of day falls in %s too, and this is the worst; "+
 			"give --at a date for another.", words.Count(t.Asked.Others, "other incident"))
 	case t.Asked == nil && t.Count > len(t.Incidents):
-		t.Say(finding.Note, "others", "Only the worst %d incidents are listed; --at explains any other.",
+		t.Say(finding.Detail, "others", "Only the worst %d incidents are listed; --at explains any other.",
 			len(t.Incidents))
 	case t.Asked == nil && t.Count > 1:
-		t.Say(finding.Note, "others", "Pass --at with the time of another incident to see it as closely.")
+		t.Say(finding.Detail, "others", "To see another incident as closely, pass its time to --at.")
 	}
 }
 
 // sayLimits says what the exports cannot show.
 func (t *teller) sayLimits() {
 	if n := t.exports.History.Surged; n > 0 {
-		t.Say(finding.Warning, "surge", "Surge protection rejected %s. That is a setting of the capacity, "+
-			"which acts before any throttling, so it is no incident here.", words.Count(n, "operation"))
+		t.Say(finding.Warning, "surge", "Surge protection rejected %s; that setting of the capacity "+
+			"acts before any throttling, so it is not counted here.", words.Count(n, "operation"))
 	}
 	if !t.hasOperations && t.FabricPeak == nil && len(t.exports.Series) > 0 {
-		t.Say(finding.Warning, "smoothed", "A smoothed series does not say when its work was booked, "+
+		t.Say(finding.Warning, "smoothed", "This export does not say when each operation ran, "+
 			"so throttling may have begun sooner and gone further than this.")
 	}
 	if !t.isOwn {
 		t.Say(finding.Note, "other-sku", "The exports come from another SKU, so Fabric's record is not used.")
 	}
 	if t.hasOperations && t.exports.Pauses > 0 {
-		t.Say(finding.Warning, "pauses", "The capacity was paused, which cleared its debt. "+
-			"The model plays on without that.")
+		t.Say(finding.Warning, "pauses", "The capacity was paused, which paid off what it had borrowed from the "+
+			"future; the estimate leaves that out, and so may show too much throttling.")
 	}
 	if slices.ContainsFunc(t.Files, usage.File.IsSnapshot) {
-		t.Say(finding.Note, "snapshot", "A table of the Metrics app lists only the operations of one timepoint; "+
+		t.Say(finding.Note, "snapshot", "A table of the Metrics app lists the operations of one 30-second period, so "+
 			"interactive work that had ended five minutes before it is missing.")
 	}
 	if t.hasOperations && t.Until.Sub(t.From) < capacity.Span(2*capacity.Day) {
-		t.Say(finding.Note, "empty", "The model starts empty on %s, so it lacks background work from the day before.",
+		t.Say(finding.Note, "empty", "The estimate starts from an idle capacity on %s, "+
+			"so it lacks background work from the day before.",
 			words.Dated(t.From))
 	}
 }

@@ -9,16 +9,13 @@ import (
 
 // Named writes an item with its workspace, if that is known, or a workspace alone.
 func Named(c overload.Cause) string {
-	const longest = 80
-	name := words.Clip(c.Item, longest)
-	workspace := words.Clip(c.Workspace, longest)
 	switch {
-	case workspace == "":
-		return name
-	case name == "":
-		return "the workspace " + workspace
+	case c.Workspace == "":
+		return words.Quote(c.Item)
+	case c.Item == "":
+		return "the workspace " + words.Quote(c.Workspace)
 	}
-	return name + " (" + workspace + ")"
+	return words.Quote(c.Item) + " in the workspace " + words.Quote(c.Workspace)
 }
 
 // CutOf words a cut as what to do.

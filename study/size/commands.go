@@ -62,7 +62,7 @@ func (s *sizer) commandsFor(o *Option) []byte {
 		return nil
 	}
 	var sh sheet
-	sh.paragraph("%s.", o.Text)
+	sh.paragraph("The setup: %s.", o.Text)
 	sh.paragraph("Every line of this file is a comment, so running it does nothing. Copy the commands into your " +
 		"scheduler. They change a real capacity and its bill, and tensile has not run them against Fabric.")
 	sh.paragraph("They need `az extension add --name microsoft-fabric` and `az login`. Set RESOURCE_GROUP to " +
@@ -129,16 +129,6 @@ func (c *commander) repeating(p *Placement) {
 		c.line(fmt.Sprintf("  %d %d * * %s %s", at.Minute(), at.Hour(), weekday, strings.Join(c.az(st), "; ")))
 	}
 	c.line("")
-}
-
-func cycleWords(cycle int) string {
-	switch cycle {
-	case capacity.Day:
-		return "day"
-	case schedule.Weekly * schedule.Hour:
-		return "week"
-	}
-	return words.Duration(capacity.Span(cycle))
 }
 
 // oneOffs writes the changes of each peak, from its start to the return to the usual size.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"tensile/analysis"
@@ -19,36 +20,36 @@ import (
 // findings puts a summary into sentences. failure is the history of the SKU at the index below.
 func findings(z *Summary, of *sizer, below int, failure *capacity.History) finding.List {
 	s := &teller{sizer: of}
-	load := s.loadWords()
 	if z.Given != nil {
 		s.sayGiven(z.Given)
 	}
-	if z.Recommended != nil {
-		chosen := z.SKUs[below+1]
-		s.Say(finding.Answer, "sku",
-			"%s is the smallest SKU that %s under %s (estimated): %s a month pay-as-you-go, or %s reserved.",
-			chosen.SKU, s.allowed(), load, words.Dollars(chosen.Cost), words.Dollars(chosen.Reserved))
-		s.sayOptions(z)
-		s.sayOneOff(z)
-		s.sayClock(z)
-		s.sayFreeViewing(chosen.SKU)
-	} else {
-		s.Say(finding.Answer, "sku",
-			"No SKU fits %s (estimated). Spread it over several capacities, or cut its heaviest items.", load)
-	}
-	if below >= 0 {
-		s.sayFailure(z.SKUs[below], failure)
-	}
-	s.sayRecurrence(z)
 	s.sayReadings(z)
 	s.sayExports()
-	if z.Recommended != nil {
-		s.saySustained(*z.Recommended)
+	if z.Recommended == nil {
+		s.Say(finding.Answer, "sku", "No SKU fits %s (estimated).", s.conditionWords())
+		s.Say(finding.Advice, "spread", "Spread the work over several capacities, or cut its heaviest items.")
+	} else {
+		chosen := z.SKUs[below+1]
+		s.Say(finding.Answer, "sku", "%s is the smallest SKU that %s %s (estimated).",
+			chosen.SKU, s.allowed(), s.conditionWords())
+		s.Say(finding.Answer, "price", "It costs %s.", priceWords(chosen.Reserved, chosen.Cost))
+		s.sayLicences(z)
+		s.sayOptions(z)
+		s.saySustained(chosen.SKU)
 		s.sayGrowth(z)
+	}
+	if below >= 0 {
+		s.sayFailure(z, z.SKUs[below], failure)
+	}
+	s.sayLoad(z)
+	if z.Recommended != nil {
 		s.sayRefreshes(z.SKUs[below+1])
 		s.sayOtherLimits(z)
+		s.sayClock(z)
 	}
+	s.sayModelError(z.Error)
 	s.SayEstimate()
+	s.Add(mendsOf(s.exports)...)
 	return s.List
 }
 
@@ -57,11 +58,29 @@ type teller struct {
 	finding.Teller
 }
 
-func (t Terms) loadWords() string {
-	if t.Headroom == 0 {
-		return "this load"
+// settles is the advice for an export that does not say when its work ran.
+const settles = "Before you buy, run `tensile size` on an export of single operations: " +
+	"operation events, or the Capacity Metrics app's timepoint detail."
+
+func priceWords(reserved, payAsYouGo float64) string {
+	return fmt.Sprintf("%s a month reserved, or %s pay-as-you-go", words.Dollars(reserved), words.Dollars(payAsYouGo))
+}
+
+func (t Terms) headroomWords() string { return words.Percent(100 * float64(t.Headroom)) }
+
+// conditionWords says what load a SKU is held to, as in "if this load, plus 20%, recurs every day".
+func (s *sizer) conditionWords() string {
+	load := "this load"
+	if s.Headroom > 0 {
+		load += ", plus " + s.headroomWords() + ","
 	}
-	return "this load plus " + words.Percent(100*float64(t.Headroom))
+	switch {
+	case !s.recurs:
+		return "if " + load + " comes only once"
+	case s.isSample:
+		return "if " + load + " goes on"
+	}
+	return "if " + load + " recurs every " + cycleWords(s.timepoints)
 }
 
 // allowed says what a SKU must do.
@@ -80,71 +99,23 @@ func (t Terms) expectation(z *Summary) analysis.Expectation {
 	return e
 }
 
-func (s *teller) sayFailure(f Fit, h *capacity.History) {
-	switch t := analysis.NewThrottling(h); {
-	case h.Endless && s.recurs:
-		s.Say(finding.Answer, "below",
-			"%s fails: the load uses %s of what it supplies in each period, so its debt grows without end.%s",
-			f.SKU, words.Percent(100*(1+float64(s.Headroom))*float64(s.whole.Mean()/capacity.Budget(f.SKU.CU))),
-			s.todayWords(f.SKU))
-	case h.Endless:
-		s.Say(finding.Answer, "below", "%s fails: the standing load alone is more than it supplies.%s",
-			f.SKU, s.todayWords(f.SKU))
-	case !s.bears(h, s.whole):
-		s.Say(finding.Answer, "below",
-			"%s fails: it is throttled from %s, and %s. Its 10-minute percentage peaks at %s.%s",
-			f.SKU, s.when(h.First), finding.Stages(&t), words.Percent(t.Peak10m), s.todayWords(f.SKU))
-	case !s.keepsUp(f.SKU):
-		s.Say(finding.Answer, "below",
-			"%s A short test does not show a day; if the work really ends so soon, pass --every 1d.",
-			s.borrowingWords(f.SKU))
-	case f.SparkRefusals > 0:
-		fate := "get a 430"
-		if len(s.exports.Jobs) > 0 {
-			fate = "have to wait, or " + fate
-		}
-		s.Say(finding.Answer, "below", "%s has the compute, but not the Spark cores: with its %d, %s would %s.",
-			f.SKU, f.SKU.SparkVCores, words.Count(f.SparkRefusals, "job"), fate)
+// sayLicences gives what report viewers add to the bill, or would on a smaller SKU.
+func (s *teller) sayLicences(z *Summary) {
+	sku, licences := *z.Recommended, words.Count(s.Viewers, "viewer licence")
+	switch {
+	case s.Viewers == 0:
+	case sku.CU >= fabric.FreeViewersCU:
+		s.Say(finding.Answer, "licences", "Viewing reports is free on %s. Below F64, %s would add %s a month.",
+			sku, licences, words.Dollars(float64(s.Viewers)*pricing.ProLicence))
 	default:
-		s.Say(finding.Answer, "below",
-			"%s has the compute, but refreshes %s at a time, so %s would start late, by up to %s. "+
-				"A refresh may wait for as long as it runs, or for %s if that is longer. "+
-				"Starting them at different times would help.",
-			f.SKU, words.Count(f.SKU.Refreshes, "model"), words.Number(f.LateRefreshes),
-			words.Duration(f.RefreshWait.Duration()), words.Duration(shortWait))
-	}
-}
-
-// todayWords tells a failure with the headroom from what the load alone does to a SKU.
-func (s *sizer) todayWords(sku fabric.SKU) string {
-	if s.Headroom == 0 {
-		return ""
-	}
-	text := " That is with " + words.Percent(100*float64(s.Headroom)) + " more; under today's load it "
-	today := s.times(1)
-	for _, r := range readings(s.whole) {
-		switch h := today.replay(sku, r).Play(s.whole); {
-		case h.Endless:
-			return text + "never recovers either."
-		case !s.bears(h, s.whole):
-			return text + fmt.Sprintf("is throttled too, from %s, for %s in all.",
-				s.when(h.First), words.Duration(capacity.Span(h.Throttled())))
-		}
-	}
-	return text + s.allowed() + "."
-}
-
-// sayFreeViewing gives the licences that a SKU saves.
-func (s *teller) sayFreeViewing(sku fabric.SKU) {
-	if s.Viewers > 0 && sku.CU >= fabric.FreeViewersCU {
-		s.Say(finding.Answer, "licences", "Viewing is free on %s. Below F64, %s would add %s a month.",
-			sku, words.Count(s.Viewers, "viewer licence"), words.Dollars(float64(s.Viewers)*pricing.ProLicence))
+		s.Say(finding.Answer, "licences", "With the %s that it needs, %s reserved costs %s a month.",
+			licences, sku, words.Dollars(z.fixedOption().Cost))
 	}
 }
 
 func (s *teller) sayRefreshes(chosen Fit) {
 	if chosen.RefreshWait > 0 {
-		s.Say(finding.Note, "refreshes",
+		s.Say(finding.Detail, "refreshes",
 			"%s refreshes %s at a time, so some wait for up to %s. None waits for longer than both its own run and %s.",
 			chosen.SKU, words.Count(chosen.SKU.Refreshes, "model"), chosen.RefreshWait, words.Duration(shortWait))
 	}
@@ -155,84 +126,84 @@ func (s *teller) sayWeeks() {
 	switch lacking := s.lackingDays(); {
 	case lacking > 0:
 		s.Say(finding.Note, "weeks",
-			"The exports lack %s of their last week. The average load and the bills take those to be like "+
+			"The exports lack %s of their last week, so the average load and the bills take those to be like "+
 				"the same days of the other weeks.", words.Count(lacking, "day"))
 	case s.first > 0 && s.timepoints == week && s.coveredDays() < week/capacity.Day:
 		s.Say(finding.Note, "weeks",
-			"The exports cover %s, and the rest of the week is taken to be idle. If it is not, export a whole week.",
+			"The exports cover %s, and the rest of the week is taken to be idle; if it is not, export a whole week.",
 			words.Count(s.coveredDays(), "day"))
 	}
 }
 
-func (s *teller) sayRecurrence(z *Summary) {
+// sayLoad tells what the load is made of, and how it recurs.
+func (s *teller) sayLoad(z *Summary) {
 	if s.recurs {
-		shown := z.CUSeconds - float64(s.whole.Lacking)
-		s.Say(finding.Answer, "recurrence",
-			"This assumes that the load, %s CU-hours over %s, recurs every %s, and judges the steady state. "+
-				"--every and --once change that.",
-			words.Decimal(shown/time.Hour.Seconds(), 2), words.Duration(capacity.Span(s.span)), z.Every)
+		s.Say(finding.Detail, "recurrence",
+			"The load uses %s capacity units (CU) on average, or %s CU-hours every %s. An F8 supplies 8 CU. "+
+				"If the load recurs at another interval, pass --every; if never, --once.",
+			words.Decimal(z.CUSeconds/z.Every.Duration().Seconds(), 2),
+			words.Decimal(z.CUSeconds/time.Hour.Seconds(), 2), cycleWords(s.timepoints))
 		s.sayWeeks()
 	} else {
 		s.Say(finding.Note, "recurrence",
-			"The load is played once, from empty. That flatters a SKU if background work recurs, "+
-				"since it is smoothed over 24 hours.")
+			"If background work recurs, the SKU may be too small, since Fabric spreads its cost over the next day "+
+				"and --once starts from an idle capacity.")
 	}
 	if s.planAt != nil {
 		s.Say(finding.Note, "plan",
-			"The planned work starts at %s and comes on top of the exports, "+
-				"which stand in for any standing load of the plan. "+
+			"The planned work starts on %s, on top of the exports, which replace any standing load of the plan. "+
 				"Unless --at says otherwise, its busiest moment is put on theirs.", s.when(*s.planAt))
 	}
 	if s.standing > 0 {
-		s.Say(finding.Note, "standing", "The load includes the plan's standing background work of %s CU.",
+		s.Say(finding.Detail, "standing", "The load includes the plan's standing background work of %s CU.",
 			words.Decimal(float64(s.standing/capacity.Budget(1)), 2))
 	}
-}
-
-func (s *teller) sayReadings(z *Summary) {
-	switch {
-	case s.isSmoothed():
-		text := "The export has been smoothed already and does not say when work was booked, " +
-			"so it gives bounds only: the percentages and minutes are upper bounds."
-		if z.Optimistic != nil {
-			text += fmt.Sprintf(" The right SKU lies between %s and %s.", z.Optimistic, z.Recommended)
-		}
-		s.Say(finding.Warning, "bounds", "%s Operation events, or the Metrics app's timepoint detail, "+
-			"would settle it.",
-			text)
-	case z.Optimistic != nil:
-		s.Say(finding.Warning, "smoothing",
-			"A rule that Microsoft does not publish decides the SKU. "+
-				"%s fits if large interactive operations are smoothed over a longer time, "+
-				"as the table assumes; %s holds even if they all get five minutes.", z.Optimistic, z.Recommended)
-	}
-	if e := z.Error; e != nil {
-		s.Say(finding.Answer, "error", "%s", e.words())
-	}
 	if s.totals != nil {
-		s.Say(finding.Note, "totals",
+		s.Say(finding.Detail, "totals",
 			"The totals are not added, since they hold the same work as the other exports. On their own they need %s.",
 			atLeast(s.totals.smallest(s.Headroom)))
 	}
 }
 
-// readingOf says what reading the exports has shown.
-func readingOf(u *usage.Usage) (all finding.List) {
+// sayReadings warns where the load can be taken in ways that differ.
+func (s *teller) sayReadings(z *Summary) {
+	switch {
+	case s.isSmoothed():
+		text := "This export does not say when each operation ran, so the throttling that is shown is an upper bound"
+		if z.Optimistic != nil {
+			text += fmt.Sprintf(", and the right SKU lies between %s and %s", z.Optimistic, z.Recommended)
+			s.Say(finding.Advice, "export", settles)
+		}
+		s.Say(finding.Warning, "bounds", "%s.", text)
+	case z.Optimistic != nil:
+		s.Say(finding.Warning, "smoothing",
+			"%s may be enough: it depends on how long Fabric spreads the cost of large interactive operations, "+
+				"which Microsoft does not publish. %s holds even at the shortest, five minutes.",
+			z.Optimistic, z.Recommended)
+	}
+}
+
+// understated warns of exports from which throttling has kept some work.
+func understated(u *usage.Usage) (all finding.List) {
 	if u.Throttled {
 		all.Say(finding.Warning, "understated",
-			"The capacity was throttled while it was exported. Work that was rejected or never tried is missing, "+
-				"so the export understates demand.")
+			"The export understates demand: the capacity was throttled at the time, "+
+				"so work that was rejected or never tried is missing.")
 	}
+	return all
+}
+
+// mendsOf says what was put right as the exports were read.
+func mendsOf(u *usage.Usage) (all finding.List) {
 	var mended []string
 	for _, m := range []struct {
 		n    int
 		text string
 	}{
 		{u.Repeats, words.Count(u.Repeats, "repeated row") + " counted once"},
-		{int(math.Ceil(float64(u.Unbilled))), words.Decimal(float64(u.Unbilled), 1) + " CU-seconds that are not " +
-			"billed left out"},
-		{u.Filled, words.Count(u.Filled, "missing timepoint") + " filled from its neighbours"},
-		{u.Pauses, words.Count(u.Pauses, "timepoint") + " that bills a pause left out"},
+		{int(math.Ceil(float64(u.Unbilled))), words.Decimal(float64(u.Unbilled), 1) + " unbilled CU-seconds left out"},
+		{u.Filled, words.Count(u.Filled, "missing period") + " of 30 seconds filled in from those around"},
+		{u.Pauses, "the bill of a pause left out of " + words.Count(u.Pauses, "row")},
 	} {
 		if m.n > 0 {
 			mended = append(mended, m.text)
@@ -246,7 +217,7 @@ func readingOf(u *usage.Usage) (all finding.List) {
 
 func (s *teller) sayExports() {
 	u := s.exports
-	s.Add(readingOf(u)...)
+	s.Add(understated(u)...)
 	// The Metrics app lists an operation only while it is smoothed: background work for a day, and
 	// interactive work for minutes.
 	first, last := int32(math.MaxInt32), int32(0)
@@ -255,17 +226,22 @@ func (s *teller) sayExports() {
 			first, last = min(first, b.At), max(last, b.At)
 		}
 	}
-	if covered := max(int(last)-int(first)+1, 0); s.recurs && covered < s.span/10 && slices.ContainsFunc(u.Files,
-		usage.File.IsSnapshot) {
+	covered := max(int(last)-int(first)+1, 0)
+	if s.recurs && covered < s.span/10 && slices.ContainsFunc(u.Files, usage.File.IsSnapshot) {
 		s.Say(finding.Warning, "snapshot",
-			"The exports show interactive work for only %s of %s. Export the interactive table at each busy "+
-				"timepoint, or use operation events.",
+			"The exports show interactive work for only %s of %s; export the Metrics app's interactive table at each "+
+				"busy time, or use operation events.",
 			words.Duration(capacity.Span(covered)), words.Duration(capacity.Span(s.span)))
+	}
+	if len(u.Bookings) > 0 && s.recurs && s.timepoints == capacity.Day && s.span < capacity.Day/2 {
+		s.Say(finding.Warning, "part-of-day",
+			"The exports cover only %s, and the rest of each day is taken to be idle; if it is not, export a whole day.",
+			words.Duration(capacity.Span(s.span)))
 	}
 	if idle := s.idleDays(); len(u.Bookings) > 0 && idle > week/capacity.Day && 2*idle > s.span/capacity.Day {
 		s.Say(finding.Warning, "gaps",
-			"The exports run from %s to %s, and have nothing on %d of those days. If a date is wrong, "+
-				"so is the period.", s.when(0), s.when(s.span-1), idle)
+			"The exports run from %s to %s, and have nothing on %d of those days; check that no date is wrong.",
+			s.when(0), s.when(s.span-1), idle)
 	}
 }
 
@@ -273,7 +249,7 @@ func (s *teller) sayExports() {
 func (s *teller) sayOtherLimits(z *Summary) {
 	var today fabric.SKU
 	_ = today.UnmarshalText([]byte(s.exports.SKU)) // one that is not known is the zero SKU
-	sku, level := *z.Recommended, finding.Note
+	sku, level := *z.Recommended, finding.Detail
 	if today.CU > sku.CU {
 		level = finding.Warning
 	}
@@ -291,22 +267,29 @@ func (s *teller) sayOtherLimits(z *Summary) {
 	s.Say(level, "other-limits", "%s.", text)
 }
 
-func (e *ModelError) words() string {
-	text := "Over " + words.Count(e.Timepoints, "timepoint")
+// sayModelError tells how near the estimate comes to the percentages that Fabric put in the exports.
+func (s *teller) sayModelError(e *ModelError) {
+	if e == nil {
+		return
+	}
+	text := "As a check, this estimate was set beside Fabric's own throttling percentages for " +
+		words.Count(e.Timepoints, "period") + " of 30 seconds"
 	if e.Resizes > 0 {
 		text += " and " + words.Count(e.Resizes, "resize")
 	}
-	text += ", the model's 10-minute, 60-minute and 24-hour percentages "
 	most := slices.Max(e.Most[:])
 	if most <= closeEnough {
-		return text + fmt.Sprintf("are all within %v points of Fabric's own.", closeEnough)
+		s.Say(finding.Detail, "error", "%s. They are all within %v points of Fabric's own.", text, closeEnough)
+		return
 	}
-	text += fmt.Sprintf("differ from Fabric's own by %s, %s and %s points on average, and by at most %s.",
-		words.Decimal(e.Mean[0], 3), words.Decimal(e.Mean[1], 3), words.Decimal(e.Mean[2], 3), words.Decimal(most, 3))
+	s.Say(finding.Detail, "error",
+		"%s. Those for 10 minutes, 60 minutes and 24 hours differ by %s, %s and %s points on average, and by at most %s.",
+		text, words.Decimal(e.Mean[0], 3), words.Decimal(e.Mean[1], 3), words.Decimal(e.Mean[2], 3),
+		words.Decimal(most, 3))
 	if e.Earlier {
-		text += " Fabric's are higher from the start, so work from before the export is missing from the model."
+		s.Say(finding.Note, "earlier",
+			"Fabric's own percentages are higher from the start, so work from before the export is missing here.")
 	}
-	return text
 }
 
 func (t *totals) findings(z *Summary) finding.List {
@@ -317,18 +300,17 @@ func (t *totals) findings(z *Summary) finding.List {
 	}
 	cost := ""
 	if sku := z.Recommended; sku != nil {
-		monthly := pricing.MonthlyCost(*sku, z.Price)
-		cost = fmt.Sprintf(": %s a month pay-as-you-go, or %s reserved",
-			words.Dollars(monthly), words.Dollars(monthly*pricing.ReservedShare))
+		cost = ", which costs " + priceWords(pricing.ReservedMonthlyCost(*sku, z.Price), pricing.MonthlyCost(*sku, z.Price))
 	}
 	all.Say(finding.Answer, "sku", "%s needs %s%s.", load, atLeast(z.Recommended), cost)
 	all.Say(finding.Answer, "recurrence",
-		"It uses %s CU-hours over %s, which is %s CU on average. --every changes that time.",
-		words.Decimal(z.CUSeconds/time.Hour.Seconds(), 2), words.Duration(t.period), words.Decimal(t.meanCU(), 2))
+		"It uses %s capacity units (CU) on average: %s CU-hours over %s. If the totals cover another time, pass --every.",
+		words.Decimal(t.meanCU(), 2), words.Decimal(z.CUSeconds/time.Hour.Seconds(), 2), lengthWords(t.period))
 	all.Say(finding.Warning, "bounds",
-		"This is a lower bound. Totals do not say when the work came, and one busy hour can need a much larger SKU. "+
-			"Operation events, or the Metrics app's timepoint detail, would settle it.")
-	all.Add(readingOf(t.exports)...)
+		"This is a lower bound: totals do not say when the work came, and one busy hour can need a much larger SKU.")
+	all.Say(finding.Advice, "export", settles)
+	all.Add(understated(t.exports)...)
+	all.Add(mendsOf(t.exports)...)
 	return all
 }
 
@@ -337,4 +319,26 @@ func atLeast(sku *fabric.SKU) string {
 		return "more than the largest SKU"
 	}
 	return "at least " + sku.Name
+}
+
+// lengthWords writes a time in whole weeks, days or hours where it is so many: "2 weeks", "1 day".
+func lengthWords(length time.Duration) string {
+	for _, unit := range []struct {
+		length time.Duration
+		name   string
+	}{
+		{capacity.Span(week), "week"},
+		{capacity.Span(capacity.Day), "day"},
+		{time.Hour, "hour"},
+	} {
+		if length%unit.length == 0 {
+			return words.Count(int(length/unit.length), unit.name)
+		}
+	}
+	return words.Duration(length)
+}
+
+// cycleWords is what follows "every": "day", "2 weeks".
+func cycleWords(timepoints int) string {
+	return strings.TrimPrefix(lengthWords(capacity.Span(timepoints)), "1 ")
 }

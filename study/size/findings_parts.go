@@ -10,7 +10,7 @@ import (
 	"tensile/trace/usage"
 )
 
-// partWords says what one capacity of an option is, and what runs on it if there are others.
+// partWords says what one capacity of an option is.
 func (s *sizer) partWords(placed *Placement) string {
 	text := s.placementWords(placed)
 	if placed.oneOff != nil {
@@ -19,14 +19,11 @@ func (s *sizer) partWords(placed *Placement) string {
 	if placed.OnDemand {
 		text += ", with Spark billed on demand"
 	}
-	if placed.Workspaces == nil {
-		return text
-	}
-	return "one capacity for " + workspaceWords(placed.Workspaces) + " (" + text + ")"
+	return text
 }
 
 // workspaceWords names the first few workspaces.
-func workspaceWords(names []string) string {
+func (d *Workload) workspaceWords(names []string) string {
 	const mostNamed = 4
 	var texts []string
 	for i, name := range names {
@@ -34,9 +31,12 @@ func workspaceWords(names []string) string {
 			texts = append(texts, words.Count(len(names)-i, "other workspace"))
 			break
 		}
-		if name == "" {
+		switch {
+		case name == "" && d.standing > 0:
+			texts = append(texts, "the standing load")
+		case name == "":
 			texts = append(texts, "the work that has no workspace")
-		} else {
+		default:
 			texts = append(texts, words.Quote(name))
 		}
 	}
@@ -44,11 +44,11 @@ func workspaceWords(names []string) string {
 }
 
 // contentWords names what is on a capacity.
-func contentWords(placed *Placement) string {
+func (d *Workload) contentWords(placed *Placement) string {
 	if placed.Workspaces == nil {
-		return "its content"
+		return "the capacity's content"
 	}
-	return "the content of " + workspaceWords(placed.Workspaces)
+	return "the content of " + d.workspaceWords(placed.Workspaces)
 }
 
 // moveWords says which jobs start later, or is empty.
@@ -74,17 +74,17 @@ func (s *sizer) partDrawbacks(o *Option) (all []string) {
 			"Spark cores or refreshes")
 	}
 	if o.Bill.OnDemand > 0 {
-		text := "Spark's bill grows with its use and cannot be reserved, switching cancels the jobs that are running, " +
-			"and jobs wait or fail at the CU ceiling that you set"
+		ceiling := "jobs wait or fail at the CU ceiling that you set"
 		if cores := slices.Max(s.coresInUse(s.jobs.where(isSpark))); cores > 0 {
 			const coresPerCU = 2
-			text += fmt.Sprintf(" (this load needs %s)", words.Number((cores+coresPerCU-1)/coresPerCU))
+			ceiling += fmt.Sprintf(" (this load needs %s)", words.Number((cores+coresPerCU-1)/coresPerCU))
 		}
-		all = append(all, text)
+		all = append(all, "Spark's bill grows with its use and cannot be reserved", ceiling,
+			"switching to on-demand billing cancels the jobs that are running")
 	}
 	if len(o.service.Moves) > 0 {
 		all = append(all, "the results of a moved job come that much later, and whatever depends on them has to "+
-			"move too, which is not replayed")
+			"move too, which this estimate leaves out")
 	}
 	return all
 }
@@ -101,13 +101,13 @@ func (s *teller) sayUnmatched(service *model.Service) {
 		}
 	}
 	if missing != nil {
-		s.Say(finding.Warning, "workspaces", "The given service lists %s, of which the load has nothing. "+
-			"Names must match exactly.", workspaceWords(missing))
+		s.Say(finding.Warning, "workspaces", "Your setup lists %s, of which the load has nothing; "+
+			"names must match exactly.", s.workspaceWords(missing))
 	}
 	for _, m := range service.Moves {
 		if !slices.ContainsFunc(s.items, func(item usage.Item) bool { return m.Takes(item.Workspace, jobName(item)) }) {
-			s.Say(finding.Warning, "moves", "The given service moves %s, which is not in the load. "+
-				"Names must match exactly.", words.Quote(m.Item))
+			s.Say(finding.Warning, "moves", "Your setup moves %s, which is not in the load; "+
+				"names must match exactly.", words.Quote(m.Item))
 		}
 	}
 }

@@ -90,7 +90,7 @@ func (d *Workload) monthAfter(months int) *Month {
 		end := usage.TimeOf(d.first + d.span - 1)
 		date := end.AddDate(0, months, 1-end.Day())
 		m.Date = date.Format("2006-01")
-		m.words = "in " + date.Format("January 2006") + ", " + m.words
+		m.words = "in " + date.Format("January 2006")
 	}
 	return m
 }
@@ -105,7 +105,7 @@ func (s *teller) sayGrowth(z *Summary) {
 		growth += fmt.Sprintf(", as long as no more than %s Spark cores are needed at once",
 			words.Number(sku.SparkVCores))
 	}
-	s.Say(finding.Note, "growth", "%s.", growth)
+	s.Say(finding.Detail, "growth", "%s.", growth)
 	if z.Outgrown == nil {
 		return
 	}
@@ -123,10 +123,9 @@ func (t Terms) outgrownWords(o *Outgrown) string {
 	case o.Headroom == nil:
 		return lasts
 	case t.Headroom == 0:
-		return "is outgrown " + o.Headroom.words + ", with no headroom"
+		return "is outgrown " + o.Headroom.words
 	case o.NoHeadroom != nil:
 		lasts = "is outgrown " + o.NoHeadroom.words
 	}
-	return fmt.Sprintf("is outgrown %s, if the headroom of %s is kept; with none, it %s",
-		o.Headroom.words, words.Percent(100*float64(t.Headroom)), lasts)
+	return fmt.Sprintf("has less than %s to spare %s and %s", t.headroomWords(), o.Headroom.words, lasts)
 }

@@ -38,7 +38,7 @@ func (t *latencyTerms) addTo(z *Summary) {
 				e.Label(), e.Wanted, e.Outcome())
 		case isDelayed:
 			e = e.Unless(z.SKUs[chosen].SKU.Name + " delays some work, as it is allowed to")
-			z.Findings.Say(finding.Warning, "expect", "Missed %s: wanted %s, got %s.", e.Label(), e.Wanted, e.Got)
+			z.Findings.Say(finding.Warning, "expect", "The expectation %s is missed: wanted %s, got %s.", e.Label(), e.Wanted, e.Got)
 		}
 		z.Expectations = append(z.Expectations, e)
 	}

@@ -88,7 +88,7 @@ func (s *sizer) homesOf(parts []part) (map[string]int, error) {
 		}
 		if home < 0 {
 			return nil, input.Errorf("no capacity takes %s; list it, or give the service a capacity for all others",
-				workspaceWords([]string{name}))
+				s.workspaceWords([]string{name}))
 		}
 		homes[name] = home
 	}

@@ -117,7 +117,7 @@ func (s *scheduler) settle(t *schedule.Table, least []int) (*Option, schedule.Sc
 	const mostRepairs = 20
 	for range mostRepairs {
 		levels := t.Cheapest(least)
-		if levels == nil {
+		if levels == nil || levels.Levels().First() == 0 { // with all of its work ignored, it would never run
 			break
 		}
 		o := s.mustAppraise(s.serviceOf(levels))

@@ -110,7 +110,7 @@ func choose(
 		z.Every = new(analysis.Seconds(capacity.Span(d.timepoints)))
 	}
 	if d.first > 0 {
-		z.Began = d.when(0)
+		z.Began = usage.TimeOf(d.first).Format(time.DateTime) + d.zone()
 		z.Midnight = d.clockAt(0)
 	}
 	var err error
@@ -141,6 +141,9 @@ func choose(
 	if err := s.addTimelines(z); err != nil {
 		return z, err
 	}
+	if below >= 0 && failure.Throttled() > 0 && !failure.Endless {
+		z.Charts.TooSmall = s.hardestDay(z.SKUs[below].SKU)
+	}
 	s.addOutgrown(z)
 	z.Expectations = analysis.Expectations{s.expectation(z)}
 	z.Findings = findings(z, s, below, failure)
@@ -157,14 +160,25 @@ func (s *sizer) fit(sku fabric.SKU) Fit {
 	refreshes := s.jobs.refreshesOn(sku)
 	f.LateRefreshes = refreshes.late
 	f.RefreshWait = analysis.Seconds(refreshes.LongestWait)
-	f.Fits = f.SparkRefusals == 0 && f.LateRefreshes == 0 && s.keepsUp(sku)
-	for i, r := range readings(s.whole) {
-		h := s.replay(sku, r).Play(s.whole)
-		f.Fits = f.Fits && s.bears(h, s.whole)
-		if i == 0 {
-			f.Throttling = analysis.NewThrottling(h)
-		}
+	all := readings(s.whole)
+	reported := s.replay(sku, all[0]).Play(s.whole)
+	f.Throttling = analysis.NewThrottling(reported)
+	fails := func(r reading) bool { return !s.bears(s.replay(sku, r).Play(s.whole), s.whole) }
+	switch {
+	case reported.Endless:
+		f.Shortfall = NeverRecovers
+	case !s.bears(reported, s.whole):
+		f.Shortfall = Throttled
+	case slices.ContainsFunc(all[1:], fails):
+		f.Shortfall = MayBeThrottled
+	case !s.keepsUp(sku):
+		f.Shortfall = ShortTestOnly
+	case f.SparkRefusals > 0:
+		f.Shortfall = TooFewCores
+	case f.LateRefreshes > 0:
+		f.Shortfall = RefreshesLate
 	}
+	f.Fits = f.Shortfall == ""
 	return f
 }
 

@@ -46,6 +46,8 @@ type Charts struct {
 	Compared   []analysis.CapacityTrack `json:"compared,omitempty"`   // the model, then Fabric
 	Cheapest   []Timeline               `json:"cheapest,omitempty"`   // one for each capacity
 	Given      []Timeline               `json:"given,omitempty"`
+	TooSmall   []Stretch                `json:"too_small,omitempty"` // the day on which the SKU below is first throttled
+	Gaps       []Gap                    `json:"gaps,omitempty"`
 
 	Origin  time.Time `json:"origin,omitzero"`       // at which they all begin; zero for plans alone
 	IsLocal bool      `json:"local_clock,omitempty"` // the exports name no zone
@@ -89,10 +91,24 @@ type Fit struct {
 	SparkRefusals int              `json:"spark_refusals,omitempty"`
 	LateRefreshes int              `json:"late_refreshes,omitempty"` // that wait for longer than is allowed
 	RefreshWait   analysis.Seconds `json:"longest_refresh_wait_seconds,omitempty"`
-	Fits          bool             `json:"fits"` // under every reading
+	Fits          bool             `json:"fits"`                // under every reading
+	Shortfall     Shortfall        `json:"shortfall,omitempty"` // why not; older folders lack it
 	Cost          float64          `json:"monthly_cost"`
 	Reserved      float64          `json:"monthly_cost_reserved"`
 }
+
+// A Shortfall is the first reason for which a SKU does not fit.
+type Shortfall string
+
+// The shortfalls.
+const (
+	NeverRecovers  Shortfall = "never-recovers"
+	Throttled      Shortfall = "throttled"
+	MayBeThrottled Shortfall = "may-be-throttled" // only if large interactive operations are smoothed briefly
+	ShortTestOnly  Shortfall = "short-test-only"
+	TooFewCores    Shortfall = "spark-cores"
+	RefreshesLate  Shortfall = "late-refreshes"
+)
 
 // A Consumer is the compute of one item.
 type Consumer struct {

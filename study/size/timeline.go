@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"tensile/analysis"
+	"tensile/fabric"
+	"tensile/model"
 	"tensile/model/capacity"
 	"tensile/study/size/schedule"
 	"tensile/trace/usage"
@@ -37,6 +39,7 @@ func (s *sizer) addTimelines(z *Summary) (err error) {
 	if s.first > 0 {
 		z.Charts.Origin = usage.TimeOf(s.first)
 		z.Charts.IsLocal = s.exports.IsLocal
+		z.Charts.Gaps = s.gaps()
 	}
 	if z.Given != nil {
 		z.Charts.Given, err = s.timelines(z.Given)
@@ -47,28 +50,46 @@ func (s *sizer) addTimelines(z *Summary) (err error) {
 	return err
 }
 
-// timelines follows each capacity of an option, under the reading that throttles it if one does.
+// timelines follows each capacity of an option.
 func (s *sizer) timelines(o *Option) (all []Timeline, err error) {
 	parts, err := s.partsOf(&o.service)
 	for i, p := range parts {
-		onAxis := s.onAxis(o.Capacities[i].levels, 0)
-		var shown reading
-		t := Timeline{Name: p.name}
-		for _, r := range readings(p.load) {
-			stretches := s.follow(p, onAxis, r, 0, s.timepoints)
-			if t.Stretches == nil || !worst(t.Stretches).Throttled && worst(stretches).Throttled {
-				t.Stretches, shown = stretches, r
-			}
-		}
-		if s.first > 0 && s.timepoints > 2*capacity.Day {
-			at := int(worst(t.Stretches).From.Duration() / capacity.Timepoint)
-			midnight := at - (s.first+at)%capacity.Day
-			t.Day = s.follow(p, onAxis, shown, max(midnight, 0), midnight+capacity.Day)
-		}
-		all = append(all, t)
+		all = append(all, s.timeline(p, s.onAxis(o.Capacities[i].levels, 0)))
 	}
 	return all, err
 }
+
+// hardestDay follows the whole load on one SKU through its hardest day, if the exports have several.
+func (s *sizer) hardestDay(sku fabric.SKU) []Stretch {
+	if !s.hasDays() {
+		return nil
+	}
+	return s.timeline(part{Capacity: model.Capacity{SKU: sku}, load: s.whole}, capacity.Levels{{CU: sku.CU}}).Day
+}
+
+func (d *Workload) hasDays() bool { return d.first > 0 && d.timepoints > 2*capacity.Day }
+
+// timeline follows one capacity, under the reading that throttles it if one does.
+func (s *sizer) timeline(p part, onAxis capacity.Levels) Timeline {
+	var shown reading
+	t := Timeline{Name: p.name}
+	for _, r := range readings(p.load) {
+		stretches := s.follow(p, onAxis, r, 0, s.timepoints)
+		if t.Stretches == nil || !worst(t.Stretches).Throttled && worst(stretches).Throttled {
+			t.Stretches, shown = stretches, r
+		}
+	}
+	if s.hasDays() {
+		// A stretch of a long load may span a midnight, so the worst one is first followed more closely.
+		wide := worst(t.Stretches)
+		at := timepointOf(worst(s.follow(p, onAxis, shown, timepointOf(wide.From), timepointOf(wide.Until))).From)
+		midnight := at - (s.first+at)%capacity.Day
+		t.Day = s.follow(p, onAxis, shown, max(midnight, 0), midnight+capacity.Day)
+	}
+	return t
+}
+
+func timepointOf(at analysis.Seconds) int { return int(at.Duration() / capacity.Timepoint) }
 
 // worst returns the first stretch that is throttled, or else the one with the most use.
 func worst(stretches []Stretch) Stretch {

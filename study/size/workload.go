@@ -307,11 +307,15 @@ func (d *Workload) midnight() int { return -(d.first % capacity.Day) }
 // when words a timepoint of the axis.
 func (d *Workload) when(timepoint int) string {
 	if d.first == 0 {
-		return words.Duration(capacity.Span(timepoint)) + " after the start"
+		return words.Duration(capacity.Span(timepoint)) + " into the plan"
 	}
-	zone := " UTC"
+	return words.Dated(usage.TimeOf(d.first+timepoint)) + d.zone()
+}
+
+// zone is what follows a time of the exports.
+func (d *Workload) zone() string {
 	if d.exports.IsLocal {
-		zone = ""
+		return ""
 	}
-	return usage.TimeOf(d.first+timepoint).Format(time.DateTime) + zone
+	return " UTC"
 }
