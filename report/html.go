@@ -7,11 +7,13 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"html/template"
+	"path"
 	"strings"
 	"unicode/utf8"
 
 	"tensile/internal/words"
 	"tensile/report/chart"
+	"tensile/trace"
 )
 
 var (
@@ -26,9 +28,12 @@ var (
 // A figure is a chart as the page holds it.
 type figure struct {
 	*chart.Chart
-	Drawings []drawing // the style shows one of them
+	Drawings []drawing // the style shows one of them; none if the page has no room
 	Stops    string    // as JSON
 }
+
+// File is where the chart is saved, from the page's folder.
+func (f figure) File() string { return path.Join(trace.ChartsDir, f.Name+".svg") }
 
 type drawing struct {
 	chart.Drawing
@@ -53,9 +58,15 @@ func newFigure(c *chart.Chart, wide chart.Drawing) (figure, error) {
 	return f, err
 }
 
-// html writes the page. It loads nothing, and its policy lets no script run but the read-out.
-func (p *Page) html(figures []figure) ([]byte, error) {
-	functions := template.FuncMap{"plain": words.Plain, "prose": prose, "fold": fold, "cellClass": cellClass}
+// html writes the page, with so many characters of each text. It loads nothing, and its policy lets no script
+// run but the read-out.
+func (p *Page) html(figures []figure, characters int) ([]byte, error) {
+	functions := template.FuncMap{
+		"plain":     func(text string) string { return words.Plain(words.Clip(text, characters)) },
+		"prose":     func(text string) []phrase { return prose(words.Clip(text, characters)) },
+		"fold":      fold,
+		"cellClass": cellClass,
+	}
 	layout := template.Must(template.New("page").Funcs(functions).Parse(pageHTML))
 	hash := sha256.Sum256([]byte(readoutJS))
 	var out bytes.Buffer

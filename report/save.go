@@ -33,7 +33,7 @@ func (p *Page) Save(folder *trace.Folder, withPNG bool) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	html, err := p.html(figures)
+	html, err := p.fitted(figures)
 	if err != nil {
 		return err
 	}

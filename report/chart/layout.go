@@ -39,6 +39,12 @@ const (
 	plotHeight = 125 // of each panel
 )
 
+// The most characters that are shown of a title, and of a mark's label.
+const (
+	titleLength = 100
+	labelLength = 60
+)
+
 // A Drawing is a chart as an SVG document.
 type Drawing struct {
 	SVG         []byte
@@ -162,7 +168,7 @@ func (l *layout) addLegend(panels []Panel) {
 				continue
 			}
 			seen[mark.label] = true
-			e := entry{mark: mark, text: fit(label(mark.label, 60), 10.5, room-swatch-5)}
+			e := entry{mark: mark, text: fit(label(mark.label, labelLength), 10.5, room-swatch-5)}
 			span := swatch + 5 + style(10.5).Width(e.text)
 			if offset+span > room {
 				l.legend = append(l.legend, nil)
@@ -177,7 +183,7 @@ func (l *layout) addLegend(panels []Panel) {
 
 // wrap breaks text into lines of at most a width.
 func wrap(text string, size, width vg.Length) (lines []string) {
-	for word := range strings.FieldsSeq(label(text, 100)) {
+	for word := range strings.FieldsSeq(label(text, titleLength)) {
 		last := len(lines) - 1
 		if last >= 0 && style(size).Width(lines[last]+" "+word) <= width {
 			lines[last] += " " + word
@@ -206,4 +212,4 @@ func style(size vg.Length) text.Style {
 	}
 }
 
-func label(text string, most int) string { return words.Clip(words.Plain(text), most) }
+func label(text string, most int) string { return words.Plain(words.Clip(text, most)) }

@@ -149,7 +149,7 @@ func (p *Panel) wordsAt(at place) string {
 	}
 	name := p.Y.Label
 	if p.Title != "" {
-		name = p.Title + " (" + name + ")"
+		name = label(p.Title, titleLength) + " (" + name + ")"
 	}
 	return words.Plain(name + ": " + values)
 }
@@ -157,20 +157,21 @@ func (p *Panel) wordsAt(at place) string {
 // wordsAt gives a mark's label and its value at a place, or nothing if it is not there.
 func (m Mark) wordsAt(at place, axis Axis) string {
 	values := m.valuesAt(at)
+	name := label(m.label, titleLength)
 	switch {
 	case len(values) == 0:
 		return ""
 	case m.shape == shade || m.shape == upright || m.shape == level && strings.ContainsAny(m.label, "0123456789"):
-		return m.label
+		return name
 	case axis.Names != nil:
-		return m.label + " for " + words.List(m.rowsAt(at, axis.Names), "and")
+		return name + " for " + words.List(m.rowsAt(at, axis.Names), "and")
 	}
 	least := m.prefix + axis.valueWords(slices.Min(values))
 	most := m.prefix + axis.valueWords(slices.Max(values))
 	if least != most {
 		most = least + " to " + most
 	}
-	return strings.TrimSpace(m.label + " " + most)
+	return strings.TrimSpace(name + " " + most)
 }
 
 // valuesAt returns what a mark shows at a place.
@@ -230,7 +231,7 @@ func (m Mark) rowsAt(at place, names []string) (filled []string) {
 func (a Axis) spanWords(s span) string {
 	switch {
 	case a.Names != nil:
-		return words.Plain(a.Label + " " + a.Names[min(max(int(s.middle()), 0), len(a.Names)-1)])
+		return label(a.Label+" "+a.Names[min(max(int(s.middle()), 0), len(a.Names)-1)], titleLength)
 	case s.from == s.to:
 		return a.placeWords(s.from)
 	}
