@@ -69,7 +69,12 @@ func encodeList(v reflect.Value) *Node {
 
 func encodeStruct(v reflect.Value) *Node {
 	keys := keysOf(v.Type())
-	given := slices.DeleteFunc(slices.Clone(keys), func(k key) bool { return v.FieldByIndex(k.index).IsZero() })
+	var given []key
+	for _, k := range keys {
+		if !v.FieldByIndex(k.index).IsZero() {
+			given = append(given, k)
+		}
+	}
 	if short, ok := shortKey(keys); ok && (len(given) == 1 && given[0].short || len(given) == 0 && short.name == "") {
 		return encode(v.FieldByIndex(short.index))
 	}

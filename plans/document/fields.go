@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -41,6 +42,17 @@ type key struct {
 }
 
 func keysOf(t reflect.Type) []key {
+	keys, isKnown := knownKeys.Load(t)
+	if !isKnown {
+		keys, _ = knownKeys.LoadOrStore(t, readKeys(t))
+	}
+	return keys.([]key)
+}
+
+// knownKeys holds the keys of each type that has been met, which must not be changed.
+var knownKeys sync.Map
+
+func readKeys(t reflect.Type) []key {
 	var keys []key
 	for field := range t.Fields() {
 		tag, tagged := field.Tag.Lookup("yaml")
@@ -91,5 +103,5 @@ func readsText(t reflect.Type) bool {
 func (k key) bare() string { return k.tag.Get("bare") }
 
 func (k key) standsAlone(n *Node) bool {
-	return k.bare() != "" && n.Kind == Scalar && strings.EqualFold(n.Text, k.name)
+	return n.Kind == Scalar && strings.EqualFold(n.Text, k.name) && k.bare() != ""
 }
