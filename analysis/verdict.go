@@ -15,6 +15,17 @@ const (
 	GetsThrough        = "gets_through"
 )
 
+// RuleTitle says what a client does that keeps a rule, as the rest of a sentence that begins "It".
+func RuleTitle(rule string) string {
+	return map[string]string{
+		WaitsForRetryAfter: "waits as long as Retry-After says",
+		BacksOffOnCapacity: "backs off when the capacity is overloaded",
+		BoundsRetries:      fmt.Sprint("tries a request at most ", mostTries, " times"),
+		ResumesPaging:      "resumes a list at the page that failed",
+		GetsThrough:        "gets every refused call through",
+	}[rule]
+}
+
 // mostTries is how often a client may send one request before it counts as having no bound.
 const mostTries = 20
 
@@ -43,7 +54,7 @@ func (c *ClientBehaviour) judge(t trials) (verdict Expectations) {
 		case r.isHidden && t.isShortened:
 			r.Expectation = r.Unless("--speed shortened the waits")
 		case !r.isTested:
-			r.Got = "no occasion"
+			r.Got = "no occasion to show it"
 			r.Untested = true
 		}
 		verdict = append(verdict, r.Expectation)
@@ -64,15 +75,15 @@ func (c *ClientBehaviour) rules(t trials) []rule {
 		isHidden: t.toldToWait,
 	}, {
 		Name:     BacksOffOnCapacity,
-		Wanted:   "growing waits",
-		Got:      words.Count(c.WithoutPause, "hasty call"),
+		Wanted:   "growing waits between retries",
+		Got:      words.Count(c.WithoutPause, "call") + " retried without backing off",
 		Met:      c.WithoutPause == 0,
 		isTested: t.overloaded,
 		isHidden: c.Overloads > 0 && hasRetried && !t.overloaded,
 	}, {
 		Name:     BoundsRetries,
 		Wanted:   fmt.Sprint("at most ", mostTries, " tries"),
-		Got:      "at most " + words.Count(c.MostTries, "try"),
+		Got:      "up to " + words.Count(c.MostTries, "try"),
 		Met:      c.MostTries <= mostTries,
 		isTested: t.refused,
 		isHidden: t.refused && hasRetried,
@@ -84,8 +95,8 @@ func (c *ClientBehaviour) rules(t trials) []rule {
 		isTested: t.pageFailed,
 	}, {
 		Name:     GetsThrough,
-		Wanted:   "no refused call dropped",
-		Got:      words.Count(c.Dropped, "call") + " dropped",
+		Wanted:   "no refused call given up",
+		Got:      words.Count(c.Dropped, "call") + " given up",
 		Met:      c.Dropped == 0,
 		isTested: t.refused,
 		isHidden: t.refused,

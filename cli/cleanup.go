@@ -14,7 +14,7 @@ func cleanupCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "cleanup RUN",
-		Short:   "Delete what a live run has left behind",
+		Short:   "Delete what a run against real Fabric has left behind",
 		Example: `  tensile cleanup tensile-runs/20270104-090000-run-publish`,
 		Args:    takes(1, 1, "a run folder"),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -27,7 +27,7 @@ func cleanupCommand() *cobra.Command {
 	}
 	goLive(cmd, &options.Options, false)
 	cmd.Flags().AddFlagSet(authFlag(&options.Auth, "`how` to sign in, in place of the run's own way"))
-	cmd.Flags().BoolVar(&options.Forget, "forget", false, "strike from the journal whatever cannot be deleted")
+	cmd.Flags().BoolVar(&options.Forget, "forget", false, "stop keeping track of whatever cannot be deleted")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
 	return cmd
 }

@@ -80,6 +80,10 @@ func newRoot() *cobra.Command {
 		Long: `tensile tells you, before production does, when a Microsoft Fabric job finishes, which limit
 holds it back, which pacing gets through, and which capacity to buy.
 
+A plan is a YAML file that describes a job's calls. A recording is a log of real calls. An export is
+a capacity's use, as from the Capacity Metrics app. Nothing goes to Fabric unless you say
+--target fabric, or use proxy or cleanup.
+
 Exit codes: 0 done; 1 an expectation was missed; 2 bad usage or input; 3 could not run;
 130 interrupted.`,
 		Example: `  tensile run burst                  # a first run, against the built-in simulator

@@ -20,6 +20,11 @@ func explainCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explain RECORDING-or-EXPORT...",
 		Short: "Say why a real run or a capacity was throttled, and what the real limit is",
+		Long: `Say why a real run or a capacity was throttled. Nothing is sent.
+
+Of a recording (a client's log, a HAR file, a table of requests or a run folder), it says what was
+refused, by which limit, when, and what to do. Of an export of a capacity's use, it says when the
+capacity was overloaded, and by what.`,
 		Example: `  tensile explain fabric_cicd.error.log
   tensile explain calls.csv --write limits.yaml
   tensile explain operation-events.jsonl --at 09:10`,
@@ -49,7 +54,8 @@ func explainCommand() *cobra.Command {
 // incidentFlags are those of explain that only an export has.
 func incidentFlags(o *incident.Options) *pflag.FlagSet {
 	flags := exportFlags(&o.Exports)
-	flags.Var(typed(&o.SKU, ""), "sku", "the `SKU` that the export's capacity had, or another to try (default: what the export says)")
+	flags.Var(typed(&o.SKU, ""), "sku",
+		"the `SKU` that the export's capacity had, or another to try (default: what the export says)")
 	flags.Func("at", "explain an export's incident at or nearest this `time`, as in 09:10 or 2026-03-24T09:10",
 		func(text string) (err error) {
 			o.At, err = incident.ParseMoment(text)

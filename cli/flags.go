@@ -37,19 +37,19 @@ func (s *shared) reportFlags() *pflag.FlagSet {
 // serviceFlags say what is assumed of Fabric.
 func serviceFlags(s *study.Setup) *pflag.FlagSet {
 	flags := serviceFlag(s)
-	flags.Uint64Var(&s.Seed, "seed", 1, "the seed of every random draw")
+	flags.Uint64Var(&s.Seed, "seed", 1, "the seed of the random draws; the same `number` gives the same result")
 	return flags
 }
 
 func serviceFlag(s *study.Setup) *pflag.FlagSet {
 	flags := newFlagSet()
-	flags.StringVar(&s.Service, "service", "", "lay the service block of `FILE` over what is assumed of Fabric")
+	flags.StringVar(&s.Service, "service", "", "take limits and other assumptions about Fabric from the service: key of `FILE`")
 	return flags
 }
 
 func caFileFlag(file *string) *pflag.FlagSet {
 	flags := newFlagSet()
-	flags.StringVar(file, "ca-file", "", "trust the authorities in this PEM `FILE` too")
+	flags.StringVar(file, "ca-file", "", "also trust the certificate authorities in this PEM `FILE`")
 	return flags
 }
 
@@ -57,7 +57,7 @@ func caFileFlag(file *string) *pflag.FlagSet {
 func planFlags(s *study.Setup) *pflag.FlagSet {
 	flags := serviceFlags(s)
 	flags.StringArrayVar(&s.Set, "set", nil, "set a plan variable, as `name=value`")
-	flags.Var(positive(&s.Scale), "scale", "play `N` times the work")
+	flags.Var(positive(&s.Scale), "scale", "multiply the work by `N`")
 	flags.AddFlagSet(conventionFlags(&s.Conventions))
 	return flags
 }
@@ -92,23 +92,23 @@ func conventionFlags(c *table.Conventions) *pflag.FlagSet {
 	flags.Func("utc-offset", "the fixed offset from UTC, in `hours`, of times that state no zone", setZone)
 	flags.Var(typed(&c.Overlap, ""), "overlap",
 		"how to `count` rows that two files have alike, where the files do not tell: once or add")
-	flags.BoolVar(&c.SkipUnread, "skip-unread", false, "answer from a recording without the calls that cannot be read")
+	flags.BoolVar(&c.SkipUnread, "skip-unread", false, "leave out the lines of a recording that cannot be read")
 	return flags
 }
 
 // targetFlags say where traffic goes, and how much of it may.
 func targetFlags(o *target.Options, boundsDefault string) *pflag.FlagSet {
-	flags := authFlag(&o.Auth, "`how` identities sign in that the plan does not describe")
+	flags := authFlag(&o.Auth, "`how` to sign in, where the plan does not say")
 	flags.StringVar(&o.Target, "target", target.Simulator, "`where` to send the traffic: simulator, fabric or a URL")
 	flags.StringVar(&o.Actual, "actual", "",
-		"give the service block of `FILE` to the embedded simulator, and not to the model")
+		"like --service, but only the built-in simulator gets `FILE`, and the prediction does not")
 	flags.BoolVar(&o.RealTime, "realtime", false,
-		"run the embedded simulator on the wall clock, with calls side by side")
-	flags.Var(positive(&o.MaxCalls), "max-calls", "stop a live run at `N` calls (default: "+boundsDefault+")")
+		"run the built-in simulator in real time, and skip no waits")
+	flags.Var(positive(&o.MaxCalls), "max-calls", "stop a live run at `N` requests (default: "+boundsDefault+")")
 	flags.Var(positive(&o.MaxDuration), "max-duration",
 		"stop a live run after this `time` (default: "+boundsDefault+")")
 	flags.Var(positive(&o.MaxCUSeconds), "max-cu-seconds",
-		"stop a live run before its steps' costs pass `N` CU-seconds")
+		"stop a live run before it uses `N` CU-seconds of compute, by the plan's figures")
 	return flags
 }
 

@@ -15,8 +15,8 @@ func importCommand() *cobra.Command {
 	var exports usage.Options
 	cmd := &cobra.Command{
 		Use:   "import RECORDING...",
-		Short: "Print the plan that a recording amounts to",
-		Long: `Print the plan that a recording of calls amounts to, for predict, tune or run.
+		Short: "Turn a recording of real calls into a plan",
+		Long: `Print a plan that makes the same calls as a recording, for predict, tune or run.
 
 Given a folder that tensile run wrote, print that run's own plan with the latencies and durations that were
 measured. Add an export of the capacity's operations to measure what each step costs in compute too.`,

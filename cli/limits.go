@@ -13,7 +13,7 @@ func limitsCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "limits [WORD]",
-		Short: "List the built-in limits, or the operations that match a word",
+		Short: "List Fabric's limits as tensile knows them, or the operations that match a word",
 		Example: `  tensile limits
   tensile limits folders`,
 		Args: takes(0, 1, ""),
@@ -22,7 +22,7 @@ func limitsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return showEither(asJSON, listing, report.Limits(listing).Text())
+			return showEither(asJSON, listing, report.Limits(listing, len(args) > 0))
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the list as JSON")

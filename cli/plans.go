@@ -24,9 +24,11 @@ func plansCommand() *cobra.Command {
 			case schema:
 				return showJSON(plans.Schema())
 			case clients:
-				return show(report.Clients(plans.Presets()).Text())
+				return show(report.Clients(plans.Presets()).Text() +
+					"\nIn a plan, `client: NAME` makes a flow retry and poll as that client does.\n")
 			case len(args) == 0:
-				return show(report.Examples(plans.Examples()).Text())
+				return show(report.Examples(plans.Examples()).Text() +
+					"\n`tensile run NAME` runs one against the simulator, and `tensile plans NAME > my.yaml` saves it.\n")
 			}
 			example, ok := plans.Example(args[0])
 			if !ok {
@@ -37,6 +39,6 @@ func plansCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&schema, "schema", false, "print the JSON Schema of a plan, for editors")
-	cmd.Flags().BoolVar(&clients, "clients", false, "list the client presets")
+	cmd.Flags().BoolVar(&clients, "clients", false, "list the clients whose retrying and polling a plan can imitate")
 	return cmd
 }

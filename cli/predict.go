@@ -12,7 +12,7 @@ func predictCommand() *cobra.Command {
 	var options run.PredictOptions
 	cmd := &cobra.Command{
 		Use:   "predict PLAN",
-		Short: "Say what a plan's traffic would meet, from the model alone",
+		Short: "Predict when a plan finishes and what throttles it, without sending anything",
 		Example: `  tensile predict deployment --set moves=0
   tensile predict nightly --runs 100
   tensile predict shared-quota --sweep workspaces=1000,2000,5000,6000
@@ -22,11 +22,11 @@ func predictCommand() *cobra.Command {
 	cmd.ValidArgsFunction = completePlans
 	cmd.Flags().AddFlagSet(planFlags(&s.Setup))
 	cmd.Flags().IntVar(&options.Runs, "runs", 1,
-		"predict `N` times with other seeds and window phases, and give the range")
+		"predict `N` times, with other random draws and timing, and give the range")
 	cmd.Flags().StringVar(&options.Sweep, "sweep", "",
 		"predict once for each value of a plan variable, as `name=a,b,c`")
 	cmd.Flags().StringVar(&options.Find, "find", "",
-		"find the largest value of the variable of this `name` at which expect holds")
+		"find the largest value of the variable of this `name` that still meets the plan's expectations")
 	return s.reporting(cmd, func(cmd *cobra.Command, args []string) (study.Result, error) {
 		return run.Predict(cmd.Context(), args[0], s.Setup, options)
 	})

@@ -22,7 +22,10 @@ func proxyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "proxy [-- COMMAND...]",
 		Short: "Pace your own client's calls to Fabric so that they get through, and record them",
-		Long:  "Pace your own client's calls to Fabric, and record them. The exit code is the command's.",
+		Long: `Run your own client with its calls to Fabric paced, and record them.
+
+The proxy holds each request until its limit has room, and sends a refused one again, so the client
+needs no change of code. The exit code is the command's.`,
 		Example: `  tensile proxy -- python deploy.py
   tensile proxy --quota 80% --service limits.yaml -- terraform apply
   tensile proxy --listen 127.0.0.1:8080     # for several clients, until Ctrl-C`,
@@ -33,10 +36,10 @@ func proxyCommand() *cobra.Command {
 	flags.AddFlagSet(listenFlag(&options.Listen))
 	flags.AddFlagSet(caFileFlag(&options.CAFile))
 	flags.Var(typed(&options.Quota, "100%"), "quota", "use this `share` of each limit, and leave the rest to others")
-	flags.Var(typed(&options.Copies, "1"), "share", "be one of `N` proxies that split the limits equally")
+	flags.Var(typed(&options.Copies, "1"), "share", "use an equal part of each limit, as one of `N` proxies for the same identity")
 	flags.BoolVar(&options.NoPace, "no-pace", false, "only record: hold nothing, and send nothing again")
 	flags.Var(typed(&options.MaxHold, input.FormatDuration(pacing.DefaultMaxHold)), "max-hold",
-		"answer 429 to a call that would be held past this `time`")
+		"answer 429 to a request that would be held longer than this `time`")
 	flags.StringVar(&options.Target, "target", live.Fabric, "`where` to forward to: fabric, or the URL of a stand-in")
 
 	var clientErr error

@@ -13,7 +13,8 @@ func reportCommand() *cobra.Command {
 	s := new(shared)
 	return s.reporting(&cobra.Command{
 		Use:   "report RUN...",
-		Short: "Show a saved run's report again, or several side by side; of two, find regressions",
+		Short: "Show a saved run's report again, or compare runs",
+		Long:  "Show a saved run's report again, or several side by side. Of two, it says what got worse in the second.",
 		Example: `  tensile predict deployment --out before
   tensile predict deployment --out after --set moves=0
   tensile report before after`,

@@ -17,7 +17,7 @@ func runCommand() *cobra.Command {
 	options.Serially = onOneCore
 	cmd := &cobra.Command{
 		Use:   "run PLAN",
-		Short: "Send a plan's traffic, and compare what happens with the model",
+		Short: "Send a plan's requests to the simulator or to Fabric, and report what happens",
 		Example: `  tensile run burst
   tensile run nightly --set workspaces=5000 --junit results.xml
   tensile run my.yaml --baseline last-release
@@ -28,7 +28,7 @@ func runCommand() *cobra.Command {
 	cmd.Flags().AddFlagSet(planFlags(&s.Setup))
 	cmd.Flags().AddFlagSet(targetFlags(&options.Options, "twice the prediction"))
 	goLive(cmd, &options.Options, true)
-	cmd.Flags().StringVar(&options.Baseline, "baseline", "", "exit 1 on a regression against the run in this `folder`")
+	cmd.Flags().StringVar(&options.Baseline, "baseline", "", "exit 1 if this run is worse than the one in this `folder`")
 	status := newStatusLine(os.Stderr)
 	options.Show = func(now run.Status) { status.show(now.String()) }
 	options.Tell = status.clearing(options.Tell)

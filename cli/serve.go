@@ -16,7 +16,11 @@ func serveCommand() *cobra.Command {
 	var options serve.Options
 	cmd := &cobra.Command{
 		Use:   "serve [-- COMMAND...]",
-		Short: "Run a Fabric simulator for your own client, and judge how that behaves",
+		Short: "Run a Fabric simulator for your own client, and judge how it copes with throttling",
+		Long: `Run a simulator of Fabric's REST API, with its limits, and judge how your client copes.
+
+A command after -- is run with HTTPS_PROXY and TENSILE_URL pointing at the simulator. With none,
+the simulator runs until Ctrl-C.`,
 		Example: `  tensile serve --listen 127.0.0.1:8080
   tensile serve --tls --speed 20 --service limits.yaml
   tensile serve --strict -- python deploy.py`,
@@ -26,15 +30,16 @@ func serveCommand() *cobra.Command {
 	flags.SetInterspersed(false)
 	flags.AddFlagSet(listenFlag(&options.Listen))
 	flags.BoolVar(&options.TLS, "tls", false,
-		"speak HTTPS too, with an authority made for this run, and answer as a proxy for the hosts")
+		"also serve HTTPS, with a certificate made for this run, and act as a proxy for the hosts")
 	flags.StringSliceVar(&options.Hosts, "host", []string{fabric.Host, fabric.PowerBIHost},
-		"the `names` to stand in for")
-	flags.Var(typed(&options.Speed, "1"), "speed", "make every window and duration `N` times shorter")
-	flags.Var(typed(&options.Tenant.Workspaces, "10"), "workspaces", "seed the tenant with `N` workspaces")
-	flags.Var(typed(&options.Tenant.Items, "10"), "items", "seed each of those with `N` items")
-	flags.Var(typed(&options.Tenant.Folders, "0"), "folders", "seed each of those with `N` folders")
+		"the host `names` to stand in for")
+	flags.Var(typed(&options.Speed, "1"), "speed", "run the simulator's clock `N` times as fast, which shortens every wait")
+	flags.Var(typed(&options.Tenant.Workspaces, "10"), "workspaces", "start with `N` workspaces")
+	flags.Var(typed(&options.Tenant.Items, "10"), "items", "start with `N` items in each workspace")
+	flags.Var(typed(&options.Tenant.Folders, "0"), "folders", "start with `N` folders in each workspace")
 	flags.StringSliceVar(&options.Tenant.Empty, "workspace", nil, "add an empty workspace with this `id`")
-	flags.BoolVar(&options.Strict, "strict", false, "exit 1 if the client breaks a rule, or --speed hides whether it would")
+	flags.BoolVar(&options.Strict, "strict", false,
+		"exit 1 if the client copes badly with throttling, or --speed hides whether it would")
 	return s.reporting(cmd, func(cmd *cobra.Command, command []string) (study.Result, error) {
 		options.IsCommand = len(command) > 0
 		options.Until = s.untilClientEnds(cmd, command, func(at listen.Address) string {

@@ -11,8 +11,8 @@ func tuneCommand() *cobra.Command {
 	s := new(shared)
 	var options tune.Options
 	cmd := &cobra.Command{
-		Use:   "tune PLAN",
-		Short: "Find the pacing that gets through, and how close it is to the fastest possible",
+		Use:   "tune PLAN-or-RECORDING",
+		Short: "Find the fastest workers and pacing that Fabric does not throttle",
 		Example: `  tensile tune workers
   tensile tune ci-pipelines --vary workers,stagger
   tensile tune polling --verify --write tuned.yaml`,

@@ -1,29 +1,59 @@
 package report
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"tensile/fabric"
 	"tensile/internal/words"
 	"tensile/plans"
 	"tensile/study"
+	"tensile/study/explain"
 	"tensile/study/run"
 )
 
-// Limits lays out part of the catalog.
-func Limits(listing study.Listing) *Table {
-	t := &Table{Columns: labels("Name", "Limit", "In force", "Confidence", "Bucket", "Route", "Source")}
+// Limits writes part of the catalog, and what its terms mean.
+func Limits(listing study.Listing, withRoutes bool) string {
+	t := &Table{Columns: labels("Name", "Limit", "In force", "Evidence", "Shared quota", "Route", "Source")}
 	for _, e := range listing.Entries {
-		limit, dates := "no known limit", ""
+		limit := "no known limit"
 		if e.Limit != nil {
 			limit = e.Limit.String()
 		}
-		if e.From != "" {
-			dates = "from " + string(e.From)
-		}
-		if e.Until != "" {
-			dates += " to " + string(e.Until)
-		}
-		t.Add(e.Name, limit, dates, e.Confidence, string(e.Bucket), e.Route, e.Source)
+		t.Add(e.Name, limit, inForce(e.Provenance), e.Confidence, string(e.Bucket), e.Route, e.Source)
 	}
-	return t
+	if !withRoutes {
+		t.dropColumn("Route")
+	}
+	text := t.Text() + "\nA limit is for each identity (a user or service principal), unless it says otherwise.\n"
+	for _, bucket := range []fabric.Bucket{fabric.Platform, fabric.Jobs, fabric.LRO} {
+		if slices.ContainsFunc(listing.Entries, func(e study.Entry) bool { return e.Bucket == bucket }) {
+			text += fmt.Sprintf("The quota named %s is shared by %s, on top of their own limits.\n",
+				bucket, explain.Sharers(string(bucket)))
+		}
+	}
+	return text + "Evidence: documented by Microsoft, observed in real traffic, or second-hand from others.\n"
+}
+
+func inForce(p fabric.Provenance) string {
+	var dates []string
+	if p.From != "" {
+		dates = append(dates, "from "+string(p.From))
+	}
+	if p.Until != "" {
+		dates = append(dates, "to "+string(p.Until))
+	}
+	return cmp.Or(strings.Join(dates, " "), "now")
+}
+
+func (t *Table) dropColumn(title string) {
+	i := slices.Index(t.Columns, Column{Title: title})
+	t.Columns = slices.Delete(t.Columns, i, i+1)
+	for row := range t.Rows {
+		t.Rows[row] = slices.Delete(t.Rows[row], i, i+1)
+	}
 }
 
 // Examples lays out the example plans.

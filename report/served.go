@@ -26,7 +26,7 @@ func Invitation(at listen.Address, host string) string {
 		golang = fmt.Sprintf(" // and trust %q", at.CAFile)
 	}
 	text := fmt.Sprintf(`Listening on %s
-Any bearer token is an identity. Ctrl-C ends the run and writes the report.
+Any bearer token works, and each has quotas of its own. Ctrl-C ends the run and writes the report.
 
 curl:        curl%[3]s -H 'Authorization: Bearer me' %[2]s
 Python:      requests.get("%[2]s", headers={"Authorization": "Bearer me"}%[4]s)
@@ -62,10 +62,10 @@ func (p *Page) addServed(s *serve.Summary) {
 		return
 	}
 	p.tile("Requests", words.Number(s.Requests), "in "+s.Finish.String())
-	p.tile("Refused", words.Number(s.Calls.Refused), words.Count(s.Calls.Failed, "call")+" given up on")
-	p.tile("Lost to waiting", s.Lost.String(), "after refusals")
-	p.tile("Polls", words.Number(s.Polls), "and "+words.Count(s.Retries, "retry"))
-	p.addVerdict(s.Verdict).shown(InTerminal)
+	p.tile("Refused", words.Number(s.Calls.Refused), "and "+words.Count(s.Dropped, "call")+" given up after a refusal")
+	p.tile("Lost to waiting", s.Lost.String(), "between a refusal and its retry")
+	p.tile("Retries", words.Number(s.Retries), "and "+words.Count(s.Polls, "poll")+" of long-running work")
+	p.addVerdict(s.Verdict).shown(AboveCharts)
 	p.addTraffic(s.Source, s.Charts, s.Metrics, 0)
 	p.putOnWallClock(&s.Header, s.Charts)
 	p.addWaste(s.Waste)
@@ -74,13 +74,13 @@ func (p *Page) addServed(s *serve.Summary) {
 
 // addVerdict shows how a client kept each rule.
 func (p *Page) addVerdict(rules analysis.Expectations) *Table {
-	t := p.table("The client", labels("Check", "Wanted", "Got", "Result"))
+	t := p.table("How the client coped with throttling", labels("A good client", "This client", "Result"))
 	for _, e := range rules {
-		result := outcome(e)
 		if e.Unmeasured {
-			result = "not judged"
+			t.Add(analysis.RuleTitle(e.Name), "had its waits shortened by --speed", "not judged")
+		} else {
+			t.Add(analysis.RuleTitle(e.Name), e.Got, outcome(e))
 		}
-		t.Add(e.Name, e.Wanted, e.Got, result)
 	}
 	return t
 }

@@ -186,13 +186,19 @@ func (p *Page) addQuotas(quotas []analysis.Window, label string, axis chart.Axis
 	for group := range slices.Chunk(quotas, panelsInChart) {
 		c := chart.Chart{Name: name, Title: "Quota used in each window" + label, X: axis}
 		var peaks []string
+		isPassed := false
 		for _, q := range group {
 			panel, peak := quotaPanel(q)
 			c.Panels = append(c.Panels, panel)
+			isPassed = isPassed || peak > q.Limit.Calls
 			peaks = append(peaks, fmt.Sprintf("%s against a limit of %s", words.Number(peak), words.Number(q.Limit.Calls)))
 		}
 		c.Alt = "Each bar is one window of time, in which a quota counts calls. The fullest let through " +
 			words.List(peaks, "and") + "."
+		if isPassed {
+			c.Alt += " A bar can pass the limit where the real window began at another moment than the one drawn, " +
+				"or the real limit was higher."
+		}
 		p.chart(c)
 		n++
 		name = "quota-" + strconv.Itoa(n)

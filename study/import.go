@@ -82,7 +82,7 @@ func importCalls(
 			step.Profile, step.Follow = model.Profile{}, nil
 		}
 		return &Imported{plan: i.plan.YAML(), Remarks: []string{"Imported from vegeta targets, each sent once. " +
-			"For a rate, add arrivals: {rate: 50/s, for: 30s}."}}, nil
+			"For a rate, add `arrivals: {rate: 50/s, for: 30s}`."}}, nil
 	}
 	_, limits := analysis.Infer(r, service)
 	i.plan.Service = analysis.Fitted(limits)
@@ -181,30 +181,30 @@ func clientsOf(r *recording.Recording) []string {
 }
 
 func (i *importer) remarks(calls int, replay Replay) []string {
-	latencies := "Latencies are as measured"
+	latencies := "Response times (latency) are as measured"
 	if slices.ContainsFunc(i.flows, func(f draft.Flow) bool { return !f.IsTimed }) {
-		latencies = "The recording times no call, so latencies are assumed"
+		latencies = "The recording has no response times (latency), so they are assumed"
 	}
 	return []string{
 		fmt.Sprintf("Imported from %s, which took %s with %s refused.",
-			words.Count(calls, "call"), words.Duration(replay.Recorded.Finish), words.Number(replay.Recorded.Refused)),
+			words.Count(calls, "request"), words.Duration(replay.Recorded.Finish), words.Number(replay.Recorded.Refused)),
 		fmt.Sprintf("As imported, the plan predicts %s in %s with %s refused.",
-			words.Number(i.figures.Calls.Sent), i.figures.Finish, words.Number(i.figures.Calls.Refused)),
+			words.Count(i.figures.Calls.Sent, "request"), i.figures.Finish, words.Number(i.figures.Calls.Refused)),
 		replay.remark(),
-		latencies + ", and waits are the client's own time.",
-		"Against real Fabric, give each step its ids under with.",
+		latencies + ". Each wait is a pause that the client made.",
+		"To run it against real Fabric, give each step its ids, as in `with: {workspaceId: ID}`.",
 	}
 }
 
 // caveatsOf says what was left out of a recording, or assumed.
 func caveatsOf(r *recording.Recording) (caveats []string) {
-	const leftOut = "Left out: %s that could not be read, which tensile explain shows."
+	const leftOut = "Left out: %s that could not be read, which `tensile explain` shows."
 	if wasHeld(r) {
 		caveats = append(caveats, "A proxy paced the recording, and the plan leaves that pace out. "+
 			"The proxy also hid how the client retries, so check the client.")
 	}
 	if r.Hidden > 0 {
-		caveats = append(caveats, "The refusals include one for each of fab's calls that took so long as to hide one.")
+		caveats = append(caveats, "The fab log hides some refusals, so each very slow request counts as one.")
 	}
 	if n := r.Unread.Count; n > 0 {
 		caveats = append(caveats, fmt.Sprintf(leftOut, words.Count(n, "line")))

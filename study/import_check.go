@@ -48,7 +48,7 @@ func (r Replay) IsClose() bool { return r.refusalMiss() <= 1 && r.finishMiss() <
 
 // remark says how close the plan comes.
 func (r Replay) remark() string {
-	apart := fmt.Sprintf("Up to its last response, it is off by %s and %s",
+	apart := fmt.Sprintf("It differs from the recording by %s and, at the last response, by %s",
 		words.Count(max(r.Predicted.Refused-r.Recorded.Refused, r.Recorded.Refused-r.Predicted.Refused), "refusal"),
 		words.Duration((r.Predicted.Finish - r.Recorded.Finish).Abs()))
 	if r.IsClose() {
@@ -62,7 +62,7 @@ func (s *Loaded) CheckImport() error {
 	if !roughImport.wrote(s.source.Text) {
 		return nil
 	}
-	return input.Place{File: s.source.File}.Errorf("the imported plan does not replay its recording's refusals " +
-		"within a quarter and its finish within 10%%, so advice on it would mislead; " +
-		"`tensile import` writes the plan and how far off it is: correct its limits, workers or client, and tune that")
+	return input.Place{File: s.source.File}.Errorf("the imported plan does not replay its recording closely, so " +
+		"advice on it would mislead: its refusals are off by over a quarter, or its finish by over 10%%; " +
+		"save the plan with `tensile import`, correct its limits, workers or client, and tune that")
 }

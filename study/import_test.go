@@ -127,7 +127,7 @@ func TestTuneGivesNoAdviceOnAnImportThatIsUnlikeItsRecording(t *testing.T) {
 		return err
 	}
 	plan := imported(t, log).Text()
-	wantParts(t, plan, "off by 3 refusals", "too far to tune")
+	wantParts(t, plan, "differs from the recording by 3 refusals", "too far to tune")
 	for _, file := range []string{log, testkit.File(t, "plan.yaml", string(plan))} {
 		if err := tuned(file); err == nil || !strings.Contains(err.Error(), "does not replay") {
 			t.Errorf("%s: got %v", file, err)

@@ -29,6 +29,7 @@ const (
 	SeriesFile   = "series.json"
 	MarkdownFile = "summary.md"
 	ReportFile   = "report.html"
+	LimitsFile   = "found-limits.yaml"
 	ChartsDir    = "charts"
 )
 
@@ -115,7 +116,9 @@ func claim(dir string, manifest Manifest) (*Folder, error) {
 		return nil, fmt.Errorf("cannot make the run folder: %v", err)
 	}
 	f := &Folder{dir, manifest}
-	names := []string{SummaryFile, PlanFile, ResultsFile, LapsFile, SeriesFile, MarkdownFile, ReportFile, ChartsDir}
+	names := []string{
+		SummaryFile, PlanFile, ResultsFile, LapsFile, SeriesFile, MarkdownFile, ReportFile, LimitsFile, ChartsDir,
+	}
 	for _, name := range names {
 		if f.Has(name) {
 			return nil, takenError{dir, name}

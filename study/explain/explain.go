@@ -33,7 +33,22 @@ func Explain(ctx context.Context, names []string, setup study.Setup, write strin
 	if err != nil {
 		return study.Result{}, err
 	}
-	return concludeLimits(folder, Of(study.HeaderOf(ctx, folder), r, service), write)
+	summary := newSummary(study.HeaderOf(ctx, folder), r, service)
+	limitsFile, err := saveNews(folder, summary)
+	if err != nil {
+		return study.Result{}, err
+	}
+	summary.Findings = findings(summary, r, limitsFile)
+	return concludeLimits(folder, summary, write)
+}
+
+// saveNews writes the limits that advice refers to, and returns their file, or "" if there are none.
+func saveNews(folder *trace.Folder, x *Summary) (string, error) {
+	news := x.news()
+	if len(news.Limits) == 0 {
+		return "", nil
+	}
+	return folder.Path(trace.LimitsFile), folder.Write(trace.LimitsFile, study.LimitsFile.Stamp(plans.ServiceYAML(news)))
 }
 
 // concludeLimits saves an explanation, and its limits as a service file if one is named.

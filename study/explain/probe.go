@@ -48,9 +48,8 @@ func Probe(ctx context.Context, operation string, setup study.Setup, options Pro
 	}
 	defer to.Close()
 	op := s.Actions[0][0].Body[0].Op
-	traffic := fmt.Sprintf("It calls %s until it is refused, twice, so the identity is shut out of that for two "+
-		"windows.",
-		op.Name)
+	traffic := fmt.Sprintf("It calls %s until it is refused, waits, and does so again. Both times, the identity "+
+		"is shut out of that operation until its limit renews, which most do within a minute.", op.Name)
 	err = to.Confirm(target.Intent{
 		Traffic:     traffic,
 		Takes:       2 * time.Minute,
@@ -86,7 +85,11 @@ func Probe(ctx context.Context, operation string, setup study.Setup, options Pro
 	}
 	summary := newSummary(study.HeaderOf(ctx, folder), reader.Close(), s.Service)
 	summary.narrowTo(op)
-	summary.Findings = probeFindings(summary, op, ending)
+	limitsFile, err := saveNews(folder, summary)
+	if err != nil {
+		return study.Result{}, cmp.Or(to.CleanUp(ctx, folder, study.Result{}), err)
+	}
+	summary.Findings = probeFindings(summary, op, ending, limitsFile)
 	result, err := concludeLimits(folder, summary, options.Write)
 	return result, cmp.Or(to.CleanUp(ctx, folder, result), err)
 }

@@ -52,7 +52,7 @@ func (s *Summary) HasCharts() bool { return s.Metrics == nil || s.Charts.Traffic
 // Of says why the calls of a recording were refused. It must have some.
 func Of(header study.Header, r *recording.Recording, service model.Service) *Summary {
 	s := newSummary(header, r, service)
-	s.Findings = findings(s, r)
+	s.Findings = findings(s, r, "")
 	return s
 }
 

@@ -3,7 +3,6 @@ package finding
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"tensile/analysis"
@@ -30,69 +29,92 @@ func Assumed(e *analysis.Inferred) string {
 	return cmp.Or(words.List(all, "and"), "no known limit")
 }
 
-// SayInferred tells each limit that was found, and the bounds that matter.
-func (h *Teller) SayInferred(limits []analysis.Inferred, level Level) {
-	const mostBounds = 3
-	var bounds []string
-	for _, e := range limits {
-		span := ""
-		if e.Changed {
-			span = fmt.Sprintf(" from %s to %s UTC", e.From.Format(time.DateTime), e.Until.Format(time.DateTime))
-		}
-		switch {
-		case e.Doubted:
-			h.Say(level, "doubted", "The limit on %s: cannot tell. The recording suggests %s, "+
-				"but has responses on the wrong requests.", e.Name, Allowed(&e))
-		case e.Limit > 0:
-			h.sayEstimateOf(&e, level, span)
-		case e.Unsettled > 0:
-			h.Say(level, "unsettled",
-				"The limit behind %s of %s: cannot tell. It allows %s, and the refusals fit no window; "+
-					"other traffic may have spent the quota.",
-				words.Count(e.Unsettled, "refusal"), e.Name, Allowed(&e))
-		case e.Changed:
-			h.Say(level, "changed", "The limit on %s changed partway: it allows %s%s.", e.Name, Allowed(&e), span)
-		case e.Differs:
-			h.Say(level, "differs", "%s allows %s, which is more than the %s that was assumed.",
-				e.Name, Allowed(&e), Assumed(&e))
-		case len(bounds) < mostBounds && !fabric.IsBucket(e.Name):
-			bounds = append(bounds, e.Name+" "+Allowed(&e))
-		}
+// Found says what a limit is, with no full stop. The estimate must have a figure.
+func Found(e *analysis.Inferred) string {
+	return words.Capital(fabric.LimitTitle(e.Name)) + " is " + Allowed(e) + span(e)
+}
+
+// span is the time for which an estimate holds, if that is not the whole recording.
+func span(e *analysis.Inferred) string {
+	if !e.Changed {
+		return ""
 	}
-	if level == Answer && len(bounds) > 0 {
-		if slices.ContainsFunc(limits, func(e analysis.Inferred) bool { return e.Limit > 0 }) {
-			level = Note
-		}
-		h.Say(level, "bounds", "Where nothing was refused, there are only lower bounds: %s.", words.List(bounds, "and"))
+	return fmt.Sprintf(" from %s to %s UTC", e.From.Format(time.DateTime), e.Until.Format(time.DateTime))
+}
+
+// SayInferred tells each limit that was found, or that is not what was assumed.
+func (h *Teller) SayInferred(limits []analysis.Inferred, level Level) {
+	for _, e := range limits {
+		h.SayLimit(&e, level)
 	}
 }
 
-func (h *Teller) sayEstimateOf(e *analysis.Inferred, level Level, span string) {
-	text := fmt.Sprintf("The limit on %s is %s%s, which is as assumed.", e.Name, Allowed(e), span)
-	if e.Differs {
-		text = fmt.Sprintf("The limit on %s is %s%s, where the model has %s.", e.Name, Allowed(e), span, Assumed(e))
+// SayLimit tells what the traffic shows of one limit. It says nothing of a lower bound that is no surprise.
+func (h *Teller) SayLimit(e *analysis.Inferred, level Level) {
+	title := words.Capital(fabric.LimitTitle(e.Name))
+	switch {
+	case e.Doubted:
+		h.Say(level, "doubted", "%s may be %s, but the recording cannot tell: it has responses on the wrong requests.",
+			title, Allowed(e))
+	case e.Limit > 0:
+		h.Say(level, "inferred", "%s, %s.", Found(e), comparison(e))
+		h.SayDoubts(e, level)
+	case e.Unsettled > 0:
+		h.Say(level, "unsettled",
+			"The traffic cannot tell which limit caused %s of %s, which got through %s. "+
+				"Other traffic may have used up the quota.", words.Count(e.Unsettled, "refusal"), e.Name, Allowed(e))
+	case e.Changed:
+		h.Say(level, "changed", "%s changed partway: it allows %s%s.", title, Allowed(e), span(e))
+	case e.Differs:
+		h.Say(level, "differs", "%s allows %s, which is more than the %s that tensile assumed.",
+			title, Allowed(e), Assumed(e))
 	}
-	if e.Changed {
-		text += " It changed partway."
+}
+
+// comparison sets a limit that was found beside what was assumed.
+func comparison(e *analysis.Inferred) string {
+	switch {
+	case !e.Differs:
+		return "as tensile assumed"
+	case len(e.Assumed) == 0:
+		return "where tensile knew of no limit"
 	}
-	h.Say(level, "inferred", "%s", text)
-	if e.Or != nil {
-		h.Say(Note, "inferred", "The traffic cannot tell the limit on %s from one %s %s.",
-			e.Name, map[bool]string{true: "of", false: "on"}[e.Or.DiffersInScope()], e.Or)
+	return "where tensile assumed " + Assumed(e)
+}
+
+// SayDoubts tells how a limit that was found may be wrong. level is that at which the limit was told.
+func (h *Teller) SayDoubts(e *analysis.Inferred, level Level) {
+	title := fabric.LimitTitle(e.Name)
+	caveat := Warning
+	if level == Detail {
+		caveat = Note
 	}
 	if e.Windows == 1 && !h.IsProbe {
-		h.Say(Warning, "inferred", "The figure for %s rests on one window.", e.Name)
+		h.Say(caveat, "inferred", "%s was reached only once, so its figure is less sure.", words.Capital(title))
 	}
 	if e.Shape != infer.FirstCall {
-		shape := map[infer.Shape]string{
-			infer.Clock:       "windows that run back to back",
-			infer.Sliding:     "a sliding window",
-			infer.TokenBucket: "a token bucket",
-		}[e.Shape]
-		h.Say(Warning, "shape",
-			"For %s, %s fit better than a window that opens with its first call, which gets %s wrong.",
-			e.Name, shape, words.Count(e.Shapes[infer.FirstCall].Errors(), "call"))
+		h.Say(caveat, "shape", "%s seems to count requests in %s. tensile's usual assumption, %s, gets %s wrong.",
+			words.Capital(title), ShapeWords(e.Shape), ShapeWords(infer.FirstCall),
+			words.Count(e.Shapes[infer.FirstCall].Errors(), "request"))
 	}
+	switch {
+	case e.Or == nil:
+	case e.Or.DiffersInScope():
+		h.Say(Note, "inferred", "%s could also be %s: the traffic fits both.", words.Capital(title), e.Or)
+	default:
+		h.Say(Note, "inferred", "What looks like %s could also be %s: the traffic fits both.",
+			title, fabric.LimitTitle(e.Or.Name))
+	}
+}
+
+// ShapeWords names a way in which a limit may count requests.
+func ShapeWords(shape infer.Shape) string {
+	return map[infer.Shape]string{
+		infer.FirstCall:   "a window that opens with its first request",
+		infer.Clock:       "windows that run back to back",
+		infer.Sliding:     "a sliding window",
+		infer.TokenBucket: "an allowance that refills steadily",
+	}[shape]
 }
 
 // AssumedMethods says which calls of a recording had their method assumed. It must have some.
@@ -100,11 +122,11 @@ func AssumedMethods(r *recording.Recording) string {
 	const mostNamed = 5
 	var parts []string
 	for _, a := range r.Assumed[:min(len(r.Assumed), mostNamed)] {
-		parts = append(parts, fmt.Sprintf("%s for %s (%s)", a.Method, words.Count(a.Calls, "call"), a.Operation))
+		parts = append(parts, fmt.Sprintf("%s for %s (%s)", a.Method, words.Count(a.Calls, "request"), a.Operation))
 	}
 	if rest := len(r.Assumed) - mostNamed; rest > 0 {
 		parts = append(parts, "that of "+words.Count(rest, "more route"))
 	}
-	return fmt.Sprintf("The log leaves some methods open, so this assumes %s. A column named method settles that.",
+	return fmt.Sprintf("The log lacks some HTTP methods, so this assumes %s. A column named method settles that.",
 		words.List(parts, "and"))
 }

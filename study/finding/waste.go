@@ -7,29 +7,29 @@ import (
 	"tensile/internal/words"
 )
 
-// Remedy says what a client did, and what it should do.
+// Remedy says what a client should do to waste no requests.
 func Remedy(w analysis.Waste) string {
 	return fmt.Sprintf(map[analysis.WasteKind]string{
-		analysis.EarlyRetries: "%s was sent again before Retry-After had passed: wait for that, plus a second",
-		analysis.RestartedList: "The paging of %s was begun again from the start after a page failed: " +
-			"retry that page with its token",
-		analysis.EagerPolls:    "%s was polled sooner than Retry-After asked: poll when it says",
-		analysis.RepeatedReads: "%s read the same thing again, with no write in between: cache it",
-		analysis.SingleReads:   "%s read things one at a time: use " + w.Instead,
+		analysis.EarlyRetries:  "Wait as long as Retry-After says, plus a second, before sending %s again",
+		analysis.RestartedList: "When a page of %s fails, retry that page and not the whole list",
+		analysis.EagerPolls:    "Poll %s only as often as Retry-After asks",
+		analysis.RepeatedReads: "Cache what %s returns: the client read it again with no write in between",
+		analysis.SingleReads:   "Use " + w.Instead + " in place of calling %s for one thing at a time",
 	}[w.Kind], w.Operation)
 }
 
-// SayWaste names the worst of each kind.
-func (h *Teller) SayWaste(c *analysis.ClientBehaviour) {
+// SayWaste names the worst of each kind. The list has the worst first.
+func (h *Teller) SayWaste(waste []analysis.Waste) {
+	all := analysis.ClientBehaviour{Waste: waste}
 	said := map[analysis.WasteKind]bool{}
-	for _, w := range c.Waste {
+	for _, w := range waste {
 		if said[w.Kind] {
 			continue
 		}
 		said[w.Kind] = true
-		text := fmt.Sprintf("%s. That saves %s", Remedy(w), words.Count(w.Calls, "call"))
-		if all := c.Saves(w.Kind); all > w.Calls {
-			text += fmt.Sprintf(", or %s with the other operations", words.Number(all))
+		text := fmt.Sprintf("%s. That saves %s", Remedy(w), words.Count(w.Calls, "request"))
+		if saved := all.Saves(w.Kind); saved > w.Calls {
+			text += fmt.Sprintf(", or %s if done for other operations too", words.Number(saved))
 		}
 		h.Say(Advice, string(w.Kind), "%s.", text)
 	}

@@ -1,58 +1,84 @@
 package proxy
 
 import (
+	"fmt"
+
 	"tensile/internal/words"
 	"tensile/study/finding"
 	"tensile/study/listen"
+	"tensile/trace"
 )
 
-// findings puts a summary into sentences. commandErr is that of the client, if the proxy ran one.
-func findings(s *Summary, commandErr error) finding.List {
+// findings puts the summary in a folder into sentences. commandErr is that of the client, if the proxy ran one.
+func findings(s *Summary, folder string, commandErr error) finding.List {
 	t := finding.Teller{Source: s.Source}
-	if commandErr != nil {
-		t.Say(finding.Warning, "command", "The command failed with %v.", commandErr)
-	}
 	if s.Requests == 0 {
-		t.Say(finding.Answer, "nothing",
-			"No call to Fabric came through the proxy. A client that ignores HTTPS_PROXY is not paced, and one "+
-				"that does not trust the proxy cannot connect; point such a client at $TENSILE_URL.")
+		t.Say(finding.Answer, "nothing", "No call to Fabric came through the proxy, so nothing was paced.")
+		t.SayCommand(commandErr)
+		t.Say(finding.Advice, "address", "If the client ignores `HTTPS_PROXY`, or does not trust the proxy's "+
+			"certificate, have it take its base URL from `$TENSILE_URL`.")
 		return t.List
 	}
-	pace := "The proxy only recorded."
+	pace := "The proxy only recorded, and held none."
 	switch {
 	case s.Held > 0:
-		pace = "The proxy held them for " + s.HeldFor().String() + " in all."
+		pace = "To keep within the limits, the proxy held requests for " + s.HeldFor().String() + " in all."
 	case s.Paced:
 		pace = "The proxy held none."
 	}
-	t.Say(finding.Answer, "proxied", "The client made %s and saw %s. %s",
-		words.Count(s.Requests, "request"), finding.OrNone(s.PassedOn, "429"), pace)
+	seen := "saw no 429s"
+	if s.PassedOn > 0 {
+		seen = "got a 429 for " + words.Number(s.PassedOn) + " of them"
+	}
+	t.Say(finding.Answer, "proxied", "The client made %s and %s. %s", words.Count(s.Requests, "request"), seen, pace)
+	t.SayCommand(commandErr)
+	if s.TurnedAway > 0 {
+		t.Say(finding.Answer, "max-hold",
+			"The proxy itself answered %s with a 429, since the wait for room was longer than `--max-hold`, %s.",
+			words.Count(s.TurnedAway, "request"), s.MaxHold)
+		t.Say(finding.Advice, "max-hold", "Raise `--max-hold` as far as the client's timeout allows. "+
+			"For a longer wait, have the client retry once Retry-After has passed.")
+	}
+	if s.Abandoned > 0 {
+		t.Say(finding.Warning, "abandoned", "The client gave up on %s that the proxy was holding.",
+			words.Count(s.Abandoned, "request"))
+		t.Say(finding.Advice, "abandoned", "Set `--max-hold` below the client's timeout, or raise that timeout.")
+	}
 	switch {
 	case s.Calls.Refused > 0:
 		// A refusal of paced traffic means that the assumed limits are not the real ones, so none is named.
-		t.Say(finding.Answer, "limit", "%s of %s met a refusal. `tensile explain` on this folder finds the cause.",
-			words.Number(s.Calls.Refused), words.Count(s.Calls.Sent, "attempt"))
+		t.Say(finding.Answer, "limit", "%s", s.refusalWords())
+		t.Say(finding.Advice, "explain", "Run `tensile explain %s` to find what refused them, and how to avoid that.",
+			words.Shell(folder))
+	case s.TurnedAway > 0:
+		if busiest := s.Busiest(); busiest != nil {
+			t.Say(finding.Answer, "limit", "%s was the fullest.", words.Capital(busiest.Label()))
+		}
 	case s.Attempts > 0:
 		t.SayLimits(s.Metrics)
 	}
 	t.SayTrouble(s.Metrics)
 	for _, limit := range s.Learned {
-		t.Say(finding.Note, "learned", "From its refusals, the proxy learned to pace %s at %s.",
+		t.Say(finding.Answer, "learned", "From the refusals, the proxy learned to pace %s at %s.",
 			limit.Name, limit.Rate.Words())
-	}
-	if s.TurnedAway > 0 {
-		t.Say(finding.Warning, "max-hold",
-			"The proxy itself answered %s with a 429, since there was no room within --max-hold, which is %s. "+
-				"Raise that as far as the client's timeout allows.", words.Count(s.TurnedAway, "request"), s.MaxHold)
-	}
-	if s.Abandoned > 0 {
-		t.Say(finding.Warning, "abandoned",
-			"The client gave up on %s that the proxy was holding. Set --max-hold below the client's timeout.",
-			words.Count(s.Abandoned, "request"))
 	}
 	if s.Attempts > listen.MaxRecorded {
 		t.Say(finding.Warning, "unrecorded", "Of %s, only the first %s were recorded.",
-			words.Count(s.Attempts, "attempt"), words.Number(listen.MaxRecorded))
+			words.Count(s.Attempts, "request"), words.Number(listen.MaxRecorded))
 	}
 	return t.List
+}
+
+// refusalWords tells of the refusals that the proxy met, and how many of them it kept from the client.
+func (s *Summary) refusalWords() string {
+	server := "Fabric"
+	if s.Source == trace.FromURL {
+		server = "The stand-in for Fabric"
+	}
+	text := fmt.Sprintf("%s refused %s of the %s that the proxy sent",
+		server, words.Number(s.Calls.Refused), words.Count(s.Calls.Sent, "request"))
+	if s.Paced && s.PassedOn == 0 && s.Abandoned == 0 && s.Calls.Failed == 0 {
+		text += ", and the proxy sent each again"
+	}
+	return text + "."
 }

@@ -144,7 +144,7 @@ func Proxy(setup study.Setup, options Options) (study.Result, error) {
 	summary.Attempts, _ = log.Counts()
 	summary.Paced = !options.NoPace
 	summary.MaxHold = analysis.Seconds(options.MaxHold)
-	summary.Findings = findings(summary, clientErr)
+	summary.Findings = findings(summary, folder.Dir, clientErr)
 	return study.Conclude(folder, summary)
 }
 

@@ -47,6 +47,10 @@ func newCleanup(j *live.Journal, deleted int, command string, stopped error) *Cl
 	} else if len(j.Left()) == 0 && j.Damaged == 0 {
 		h.Say(finding.Answer, "cleanup", "The run has left nothing to delete.")
 	}
+	if len(c.Left) > 0 {
+		h.Say(finding.Answer, "left", "The tenant may still hold %s that the run created.",
+			words.Count(len(c.Left), "thing"))
+	}
 	if stopped != nil {
 		h.Say(finding.Warning, "cleanup", "Cleanup stopped early: %v.", stopped)
 	}
@@ -56,7 +60,7 @@ func newCleanup(j *live.Journal, deleted int, command string, stopped error) *Cl
 	}
 	if len(unsure) > 0 {
 		h.Say(finding.Warning, "cleanup", "%s to create something got no clear answer, so that may exist, under %s. "+
-			"`%s` looks again; with --forget it gives up, once you have looked yourself.",
+			"`%s` looks again. Once you have looked yourself, add `--forget` to stop looking.",
 			words.Count(len(unsure), "request"), listed(unsure), command)
 	}
 	if len(lasting) > 0 {
@@ -83,7 +87,9 @@ func (c *Cleanup) Forget() {
 	if len(forgotten) == 0 {
 		return
 	}
-	h := slices.DeleteFunc(c.Findings, func(f finding.Finding) bool { return f.Level != finding.Answer })
+	h := slices.DeleteFunc(c.Findings, func(f finding.Finding) bool {
+		return f.Level != finding.Answer || f.Kind == "left"
+	})
 	h.Say(finding.Answer, "forgotten", "Not deleted, and now forgotten: %s.", listed(forgotten))
 	c.Findings = h
 }

@@ -39,25 +39,25 @@ func (n *Notice) Lines() []string {
 			lines = append(lines, fmt.Sprintf("The token of the identity %s does not say whose it is.", name))
 		default:
 			lines = append(lines,
-				fmt.Sprintf("%s is the principal %s in the tenant %s.", name, claims.Name, claims.Tenant))
+				fmt.Sprintf("The identity %s signs in as the principal %s in the tenant %s.", name, claims.Name, claims.Tenant))
 		}
 	}
 	if len(n.Principals) == 0 {
-		lines = append(lines, "It gets placeholder tokens, whatever the plan says; --allow sign-in sends real ones.")
+		lines = append(lines, "The target gets placeholder tokens, whatever the plan says; --allow sign-in sends real ones.")
 	}
 	lines = append(lines, n.Traffic,
-		fmt.Sprintf("It stops at %s or after %s.",
-			words.Count(n.Bounds.MaxCalls, "call"), words.Duration(n.Bounds.MaxDuration)),
-		"The test spends the quota of whatever else uses the same identity, which may be throttled meanwhile.")
+		fmt.Sprintf("It stops at %s or after %s, whichever comes first.",
+			words.Count(n.Bounds.MaxCalls, "request"), words.Duration(n.Bounds.MaxDuration)),
+		"Anything else that uses the same identity shares its quota, and may be throttled meanwhile.")
 	for _, p := range n.Outlook.Needs {
 		lines = append(lines, map[live.Permission]string{
 			live.Write: "It changes the tenant. Updates and deletions are not undone. " +
 				"What it creates is deleted at its end; " +
 				"items go to the recycle bin, unless the identity is an Admin of their workspace.",
 			live.Admin: "It calls admin APIs, some of whose limits the whole tenant shares.",
-			live.Compute: fmt.Sprintf("It starts compute, up to %s CU-seconds by the plan's own figures. "+
-				"Background work burdens the capacity for 24 hours, "+
-				"and new capacities bill overage at three times the price instead of throttling.",
+			live.Compute: fmt.Sprintf("It starts compute, up to %s CU-seconds (capacity units times seconds) by the "+
+				"plan's own figures. Fabric spreads the cost of background work over the next 24 hours. "+
+				"When overloaded, a new capacity bills the excess at three times the price instead of throttling.",
 				words.Decimal(n.Bounds.MaxCUSeconds, 1)),
 		}[p])
 	}
@@ -81,7 +81,8 @@ func LastingWords(operations []string) string {
 }
 
 func sameWords(name, other string) string {
-	return fmt.Sprintf("%s is the same principal as %s, so they share one quota and are modelled as one.", name, other)
+	return fmt.Sprintf("The identity %s is the same principal as %s, so they share one quota and count as one.",
+		name, other)
 }
 
 // An Ending is what a live target adds to the summary of a run. Any other adds nothing.
