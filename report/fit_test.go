@@ -70,7 +70,7 @@ func TestAPageStaysUnderTwoMegabytes(t *testing.T) {
 		has, lacks []string
 	}{
 		"the last read-outs go first": {
-			page:  crowded(4, 1, "name"),
+			page:  crowded(4, 1, strings.Repeat("name ", 12)),
 			has:   []string{`id="chart-c0" data-stops`, `id="chart-c3">`},
 			lacks: []string{`href="charts/`},
 		},
