@@ -23,7 +23,7 @@ func forCapacity(ctx context.Context, s *study.Scenario, predicted *analysis.Met
 	return append(candidates, larger...), err
 }
 
-// largerSKU doubles the capacities that throttle, and replays, until none does.
+// largerSKU moves the capacities that throttle to their next SKU, and replays, until none does.
 func largerSKU(ctx context.Context, s *study.Scenario, metrics *analysis.Metrics) ([]Candidate, error) {
 	plan := s.Plan
 	for {
@@ -31,7 +31,7 @@ func largerSKU(ctx context.Context, s *study.Scenario, metrics *analysis.Metrics
 		if len(tight) == 0 {
 			break
 		}
-		if plan = doubled(plan, tight); plan == nil {
+		if plan = onNextSKU(plan, tight); plan == nil {
 			return nil, nil
 		}
 		r, err := play(ctx, Candidate{Plan: plan}, s.Seed)
@@ -64,16 +64,17 @@ func tooSmall(s *study.Scenario, m *analysis.Metrics) map[string]bool {
 	return names
 }
 
-// doubled returns a plan with the named capacities on the next SKU, or nil if one is on the largest.
-// A resize that would undo that is left out.
-func doubled(plan *plans.Plan, names map[string]bool) *plans.Plan {
+// onNextSKU returns a plan with the named capacities on the next F SKU, or nil if one is on the largest. For a trial
+// or a Power BI SKU that is the one of its own size, which has more for Spark. A resize that would undo the move
+// is left out.
+func onNextSKU(plan *plans.Plan, names map[string]bool) *plans.Plan {
 	larger := plan.Clone()
 	larger.Service.Capacities = maps.Clone(plan.Service.Capacities)
 	for name, c := range plan.Service.AllCapacities() {
 		if !names[name] {
 			continue
 		}
-		next := slices.IndexFunc(fabric.SKUs(), func(sku fabric.SKU) bool { return sku.CU > c.SKU.CU })
+		next := slices.IndexFunc(fabric.SKUs(), func(sku fabric.SKU) bool { return sku.CU >= c.SKU.CU && sku != c.SKU })
 		if next < 0 {
 			return nil
 		}
