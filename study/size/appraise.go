@@ -170,20 +170,33 @@ func (s *sizer) billUse(p part, levels capacity.Levels, bill *Bill) {
 	}
 	var pauses, overage float64 // CU-hours
 	for _, r := range readings(p.load) {
-		var paused, over capacity.CUSeconds
 		replay := s.replayOf(p, s.onAxis(levels, 0), r)
 		replay.Scale = 1
-		replay.Billed = func(at int, byPause, asOverage capacity.CUSeconds) {
-			extra := capacity.CUSeconds(s.weight(at) - 1)
-			paused += extra * byPause
-			over += extra * asOverage
+		billed, lacking := s.playForBill(replay, p.load)
+		if p.planned != nil {
+			_, ofPlans := s.playForBill(replay, p.planned)
+			lacking.pauses -= ofPlans.pauses
+			lacking.overage -= ofPlans.overage
 		}
-		h := replay.Play(p.load)
-		pauses = max(pauses, analysis.CUHours(h.Paused+paused))
-		overage = max(overage, analysis.CUHours(h.Overage+over))
+		pauses = max(pauses, analysis.CUHours(billed.pauses+lacking.pauses))
+		overage = max(overage, analysis.CUHours(billed.overage+lacking.overage))
 	}
 	bill.Pauses += pauses * s.periodsInMonth() * s.Price
 	bill.Overage += pricing.OverageCost(overage*s.periodsInMonth(), s.Price)
+}
+
+// A use is the compute that is billed besides the SKU.
+type use struct{ pauses, overage capacity.CUSeconds }
+
+// playForBill returns what a load bills in one period, and what the weights add for days that the exports lack.
+func (s *sizer) playForBill(replay capacity.Replay, l *capacity.Load) (billed, lacking use) {
+	replay.Billed = func(at int, byPause, asOverage capacity.CUSeconds) {
+		extra := capacity.CUSeconds(s.weight(at) - 1)
+		lacking.pauses += extra * byPause
+		lacking.overage += extra * asOverage
+	}
+	h := replay.Play(l)
+	return use{pauses: h.Paused, overage: h.Overage}, lacking
 }
 
 // periodsInMonth is how often the load comes in a month.

@@ -19,7 +19,8 @@ import (
 type part struct {
 	name string
 	model.Capacity
-	load *capacity.Load
+	load    *capacity.Load
+	planned *capacity.Load // the plannedLoad of load
 	*needs
 	workspaces []string // nil if it is the only part
 	onDemand   float64  // the CU-hours of Spark that are billed apart in one period
@@ -121,15 +122,20 @@ func (s *sizer) fill(p *part, keep func(*capacity.Booking) bool, withRest bool) 
 		isKept := func(b *capacity.Booking) bool { return keep == nil || keep(b) }
 		isOnSKU := func(b *capacity.Booking) bool { return !b.Spark && isKept(b) }
 		p.load = s.load(isOnSKU, withRest)
+		p.planned = s.plannedLoad(isOnSKU)
 		p.needs = s.needsOf(isOnSKU, withRest, s.mostCU)
 		for at, isUnderWay := range s.underWay(keep) { // a pause stops Spark on demand too
 			p.runs[at] = p.runs[at] || isUnderWay
 		}
 		p.onDemand = s.sparkHours(isKept)
 	case keep == nil && s.whole != nil:
-		p.load, p.needs = s.whole, s.needs
+		p.load = s.whole
+		p.planned = s.planned
+		p.needs = s.needs
 	default:
-		p.load, p.needs = s.load(keep, withRest), s.needsOf(keep, withRest, s.mostCU)
+		p.load = s.load(keep, withRest)
+		p.planned = s.plannedLoad(keep)
+		p.needs = s.needsOf(keep, withRest, s.mostCU)
 	}
 }
 
@@ -151,7 +157,9 @@ func (s *sizer) isViewed(p part) bool { return p.load.Count > 0 || s.whole.Count
 // alone returns a sizer that has a part for its whole load. It appraises only services of one plain capacity.
 func (s *sizer) alone(p part) *sizer {
 	alone := *s
-	alone.whole, alone.needs = p.load, p.needs
+	alone.whole = p.load
+	alone.planned = p.planned
+	alone.needs = p.needs
 	if !s.isViewed(p) {
 		alone.Viewers = 0
 	}

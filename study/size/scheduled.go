@@ -36,7 +36,7 @@ func (s *sizer) newScheduler(leastCU, fixedCU int) *scheduler {
 		Scale:    1 + float64(s.Headroom),
 		Midnight: s.midnight(),
 		Margin:   s.margin(),
-		Weight:   s.weight,
+		Weight:   s.jointWeight,
 	}
 	for _, sku := range fabric.SKUs() {
 		if leastCU <= sku.CU && sku.CU <= max(2*fixedCU, leastCU) {

@@ -34,9 +34,14 @@ type Terms struct {
 type sizer struct {
 	*Workload
 	Terms
-	whole  *capacity.Load
-	needs  *needs
-	mostCU int // that jobs may ask for
+	whole   *capacity.Load
+	planned *capacity.Load // the plannedLoad of whole
+	needs   *needs
+	mostCU  int // that jobs may ask for
+}
+
+func newSizer(d *Workload, terms Terms) *sizer {
+	return &sizer{Workload: d, Terms: terms, whole: d.load(nil, true), planned: d.plannedLoad(nil)}
 }
 
 // A reading is one way to take what is not known of a load.
@@ -93,7 +98,7 @@ func choose(
 	if d.totals != nil && d.timepoints == 0 {
 		return d.totals.size(header, terms), nil
 	}
-	s := &sizer{Workload: d, Terms: terms, whole: d.load(nil, true)}
+	s := newSizer(d, terms)
 	z := &Summary{
 		Header:    header,
 		Headroom:  analysis.Round(100*float64(terms.Headroom), 6),

@@ -72,12 +72,32 @@ func (d *Workload) covers(at int) bool {
 	return capacity.Wrap(at, d.timepoints) < d.coveredDays()*capacity.Day
 }
 
-// weight is how many times a bill in a timepoint counts, so that a weekday which the exports cover less often
-// than others is not taken to be idle. A smoothed series has such days filled in.
+// weight is how many times the exports' work in a timepoint counts, so that a weekday which they cover less often
+// than others is not taken to be idle. What runs on into a day that they lack counts once. A smoothed series has
+// such days filled in.
 func (d *Workload) weight(at int) float64 {
-	if capacity.Wrap(at, week) < week-d.lackingDays()*capacity.Day || d.isSmoothed() {
+	if capacity.Wrap(at, week) < week-d.lackingDays()*capacity.Day || !d.covers(at) || d.isSmoothed() {
 		return 1
 	}
 	weeks := float64(d.timepoints / week)
 	return weeks / (weeks - 1)
+}
+
+// plannedLoad sums the plans' bookings that keep passes. Plans lack no days, so their share of a bill takes no
+// weight. It is nil if nothing is planned, or nothing has a weight.
+func (d *Workload) plannedLoad(keep func(*capacity.Booking) bool) *capacity.Load {
+	planned := d.bookings[len(d.exports.Bookings):]
+	if len(planned) == 0 || d.lackingDays() == 0 || d.isSmoothed() {
+		return nil
+	}
+	return d.loadOf(planned, keep)
+}
+
+// jointWeight is weight for a search, which cannot tell the plans' share of a bill from the exports'. The days that
+// stand in for those which the exports lack then do so for the plans too.
+func (s *sizer) jointWeight(at int) float64 {
+	if s.planned != nil && !s.covers(at) {
+		return 0
+	}
+	return s.weight(at)
 }

@@ -1,9 +1,12 @@
 package size
 
 import (
+	"math"
 	"testing"
 	"time"
 
+	"tensile/fabric"
+	"tensile/model"
 	"tensile/model/capacity"
 	"tensile/trace/usage"
 )
@@ -42,5 +45,43 @@ func TestDaysThatAnExportLacksDoNotFlatterItsLoad(t *testing.T) {
 	expectSKU(t, z, "F4")
 	if !z.SKUs[0].Endless || z.CUSeconds != 14*24*7272 {
 		t.Errorf("got %v CU-seconds, and on F2 %+v", z.CUSeconds, z.SKUs[0])
+	}
+}
+
+// A plan runs on every day, also on those that an export lacks.
+func TestDaysThatAnExportLacksAddNothingToTheBillsOfAPlan(t *testing.T) {
+	const day = 24 * time.Hour
+	billOf := func(days int, c model.Capacity) Bill {
+		var planned Planned
+		item := usage.Item{Name: "new", Flow: "new"}
+		planned.Add(0, item, capacity.Work{Kind: capacity.Background, Cost: 36_000})
+		planned.Add(0, item, capacity.Work{Kind: capacity.Interactive, Cost: 20_000})
+		// The export's second job is billed by the pause of the next day.
+		exports := fromMonday(days, day, 18_000)
+		for _, b := range exports.Bookings {
+			b.At += int32(20 * time.Hour / capacity.Timepoint)
+			exports.Bookings = append(exports.Bookings, b)
+		}
+		d := workloadOf(t, exports, &planned, Recurrence{At: new(time.Hour)})
+		s := newSizer(d, Terms{Price: 1})
+		s.needs = d.needsOf(nil, true, c.SKU.CU)
+		return s.mustAppraise(model.Service{Capacity: c}).Bill
+	}
+	pause := capacity.Change{At: 6 * time.Hour, Pause: 12 * time.Hour}
+	pausing := model.Capacity{SKU: fabric.SKUOf(8), Every: day, Changes: []capacity.Change{pause}}
+	withOverage := model.Capacity{SKU: fabric.SKUOf(2)}
+	withOverage.Overage.Share = model.DefaultOverage
+
+	pauses, overage := billOf(14, pausing).Pauses, billOf(14, withOverage).Overage
+	if pauses == 0 || overage == 0 {
+		t.Fatalf("two whole weeks bill %v for pauses and %v as overage", pauses, overage)
+	}
+	for _, days := range []int{8, 9, 13, 17, 30} {
+		if got := billOf(days, pausing).Pauses; math.Abs(got-pauses) > 0.01 {
+			t.Errorf("%d days: pauses bill %v, want %v", days, got, pauses)
+		}
+		if got := billOf(days, withOverage).Overage; math.Abs(got-overage) > 0.01 {
+			t.Errorf("%d days: overage bills %v, want %v", days, got, overage)
+		}
 	}
 }

@@ -275,20 +275,25 @@ func busiest(bookings []capacity.Booking) (at int) {
 
 // load sums the bookings that keep passes. withRest adds what belongs to no booking.
 func (d *Workload) load(keep func(*capacity.Booking) bool, withRest bool) *capacity.Load {
-	l := capacity.NewLoad(d.timepoints, func(yield func(capacity.Booking) bool) {
-		for i := range d.bookings {
-			if b := &d.bookings[i]; (keep == nil || keep(b)) && !yield(*b) {
-				return
-			}
-		}
-	})
-	l.Recurs = d.recurs
+	l := d.loadOf(d.bookings, keep)
 	l.Lacking = d.lacking(keep)
 	if withRest {
 		l.Standing = d.standing
 		l.Smoothed = d.smoothed
 		l.Tail = d.tail
 	}
+	return l
+}
+
+func (d *Workload) loadOf(bookings []capacity.Booking, keep func(*capacity.Booking) bool) *capacity.Load {
+	l := capacity.NewLoad(d.timepoints, func(yield func(capacity.Booking) bool) {
+		for i := range bookings {
+			if b := &bookings[i]; (keep == nil || keep(b)) && !yield(*b) {
+				return
+			}
+		}
+	})
+	l.Recurs = d.recurs
 	return l
 }
 
