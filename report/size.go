@@ -113,6 +113,10 @@ func isAlwaysThrottled(z *size.Summary, f *size.Fit) bool { return f.Endless && 
 
 func (p *Page) addThrottling(z *size.Summary, fits []size.Fit) {
 	t := p.table("Throttling on each SKU"+certaintyWords(z), throttlingHeader("SKU")).about(aboutThrottling)
+	if slices.ContainsFunc(fits, func(f size.Fit) bool { return f.Shortfall == size.MayBeThrottled }) {
+		t.About += " This table takes Fabric to spread large interactive operations over more than five minutes; " +
+			"if it does not, the smaller SKUs fare worse."
+	}
 	for _, f := range fits {
 		if isAlwaysThrottled(z, &f) {
 			t.Add(f.SKU.Name, "keeps rising", "keeps rising", "keeps rising", "–", "–", "always", "never ends")
@@ -190,7 +194,7 @@ func (p *Page) addCosts(z *size.Summary, fits []size.Fit) {
 	}
 	cost := chart.Panel{Y: chart.Axis{Label: "dollars a month"}}
 	cost.Add(
-		chart.Shade("too small", chart.Grey, tooSmall),
+		chart.Shade("ruled out", chart.Grey, tooSmall),
 		chart.Bars("reserved", chart.Sky, reserved),
 		chart.Bars("pay-as-you-go", chart.Blue, payAsYouGo),
 	)

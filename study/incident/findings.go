@@ -211,6 +211,8 @@ func (t *teller) sayRecord(in *overload.Incident) {
 	case in.Modelled == nil:
 		t.Say(finding.Warning, "differs", "The exports may lack some of the work, so no remedy could be tried. "+
 			"Their operations alone would not throttle it: they peak with %s.", spokenFor(in.Peak))
+		t.Say(finding.Advice, "export", "Export all of the capacity's operations, from a day before %s, and try again.",
+			words.Dated(in.From))
 	case in.IsRecorded && Differs(in):
 		t.Say(finding.Warning, "differs", "The causes and remedies come from an estimate that differs from Fabric's "+
 			"record. By that, the capacity was throttled from %s, and at worst %s.",

@@ -45,7 +45,7 @@ func (s *teller) sayOptions(z *Summary) {
 	s.sayOneOff(z)
 }
 
-// advised returns the options to advise, the best first. The recommended SKU is always among them.
+// advised returns the options to advise, the best first. A fixed SKU is always among them.
 func advised(z *Summary) (best []*Option) {
 	const mostOthers = 2
 	fixed := z.fixedOption()
@@ -55,7 +55,10 @@ func advised(z *Summary) (best []*Option) {
 			best = append(best, o)
 		}
 	}
-	isSlight := func(o *Option) bool { return o.Kind != Fixed && o.Cost > (1-worthTrouble)*fixed.Cost }
+	if slices.ContainsFunc(best, func(o *Option) bool { return o.Kind == Fixed }) {
+		return best
+	}
+	isSlight := func(o *Option) bool { return o.Cost > (1-worthTrouble)*fixed.Cost }
 	if i := slices.IndexFunc(best, isSlight); i >= 0 {
 		return slices.Insert(best, i, fixed)
 	}
@@ -94,15 +97,20 @@ func (s *sizer) stepsWords(o *Option) string {
 	if o.Kind == Fixed {
 		return "reserve " + o.Text + ", on which viewers need no licence."
 	}
-	steps := []string{"run " + o.Text + "."}
-	if o.OneOff != nil {
-		steps = []string{"run " + s.partWords(&o.OneOff.usual) + ".", "Scale up by hand for " + s.peakWords(o.OneOff.Peaks) + "."}
-	}
-	if len(o.Capacities) > 1 {
-		steps = []string{"split the work."}
+	var steps []string
+	switch {
+	case o.OneOff != nil:
+		steps = append(steps, "run "+s.partWords(&o.OneOff.usual)+".")
+		steps = append(steps, "Scale up by hand for "+s.peakWords(o.OneOff.Peaks)+".")
+	case len(o.Capacities) > 1:
+		steps = append(steps, "split the work.")
 		for _, placed := range o.Capacities {
-			steps = append(steps, fmt.Sprintf("For %s, run %s.", s.workspaceWords(placed.Workspaces), s.partWords(&placed)))
+			steps = append(steps, "For "+s.workspaceWords(placed.Workspaces)+", run "+s.partWords(&placed)+".")
 		}
+	case len(o.Moves) > 0:
+		steps = append(steps, "start "+moveWords(o.service.Moves)+".", "Run "+s.partWords(&o.Capacities[0])+".")
+	default:
+		steps = append(steps, "run "+o.Text+".")
 	}
 	if o.Reserved > 0 {
 		steps = append(steps, "Reserve "+words.Count(o.Reserved, "capacity unit")+".")

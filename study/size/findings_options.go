@@ -36,7 +36,9 @@ func (s *sizer) describe(o *Option, fixed fabric.SKU) {
 	case o.Kind == Overage:
 		o.Text += " with overage billing"
 	}
-	o.Text += moveWords(o.service.Moves)
+	if moves := o.service.Moves; len(moves) > 0 {
+		o.Text += ", starting " + moveWords(moves)
+	}
 	o.Drawbacks = s.drawbacks(o, fixed)
 }
 

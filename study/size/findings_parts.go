@@ -51,7 +51,7 @@ func (d *Workload) contentWords(placed *Placement) string {
 	return "the content of " + d.workspaceWords(placed.Workspaces)
 }
 
-// moveWords says which jobs start later, or is empty.
+// moveWords says which jobs start how much later.
 func moveWords(moves []model.Move) string {
 	var texts []string
 	for _, m := range moves {
@@ -59,12 +59,9 @@ func moveWords(moves []model.Move) string {
 		if m.Workspace != "" {
 			text += " of " + words.Quote(m.Workspace)
 		}
-		texts = append(texts, text+" started "+words.Count(int(m.Later.Hours()), "hour")+" later")
+		texts = append(texts, text+" "+words.Count(int(m.Later.Hours()), "hour")+" later")
 	}
-	if texts == nil {
-		return ""
-	}
-	return ", with " + words.List(texts, "and")
+	return words.List(texts, "and")
 }
 
 // partDrawbacks lists what a split, Spark on demand and moves cost besides money.
@@ -83,8 +80,8 @@ func (s *sizer) partDrawbacks(o *Option) (all []string) {
 			"switching to on-demand billing cancels the jobs that are running")
 	}
 	if len(o.service.Moves) > 0 {
-		all = append(all, "the results of a moved job come that much later, and whatever depends on them has to "+
-			"move too, which this estimate leaves out")
+		all = append(all, "a moved job's results come later, and whatever needs them must move too, "+
+			"which this estimate leaves out")
 	}
 	return all
 }

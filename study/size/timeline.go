@@ -69,13 +69,13 @@ func (s *sizer) hardestDay(sku fabric.SKU) []Stretch {
 
 func (d *Workload) hasDays() bool { return d.first > 0 && d.timepoints > 2*capacity.Day }
 
-// timeline follows one capacity, under the reading that throttles it if one does.
+// timeline follows one capacity, under the reading that throttles it or bills overage, if one does.
 func (s *sizer) timeline(p part, onAxis capacity.Levels) Timeline {
 	var shown reading
 	t := Timeline{Name: p.name}
 	for _, r := range readings(p.load) {
 		stretches := s.follow(p, onAxis, r, 0, s.timepoints)
-		if t.Stretches == nil || !worst(t.Stretches).Throttled && worst(stretches).Throttled {
+		if t.Stretches == nil || harm(stretches) > harm(t.Stretches) {
 			t.Stretches, shown = stretches, r
 		}
 	}
@@ -87,6 +87,19 @@ func (s *sizer) timeline(p part, onAxis capacity.Levels) Timeline {
 		t.Day = s.follow(p, onAxis, shown, max(midnight, 0), midnight+capacity.Day)
 	}
 	return t
+}
+
+// harm ranks how a capacity fares: throttling is worse than overage, and that is worse than neither.
+func harm(stretches []Stretch) (rank int) {
+	for _, st := range stretches {
+		if st.Throttled {
+			return 2
+		}
+		if st.Overage {
+			rank = 1
+		}
+	}
+	return rank
 }
 
 func timepointOf(at analysis.Seconds) int { return int(at.Duration() / capacity.Timepoint) }
