@@ -54,7 +54,8 @@ operations gives the best answer: operation events, or the Capacity Metrics app'
 		"allow this much `delay`: a time, or a count or percentage of interactive operations")
 	flags.Var(typed(&options.Viewers, ""), "viewers", "add the licences that `N` report viewers need below F64")
 	flags.BoolVar(&options.AlwaysOn, "always-on", false, "rule out schedules that pause")
-	flags.Var(typed(&options.Margin, "15m"), "margin", "a schedule must hold if the load comes this `time` early or late")
+	flags.Var(typed(&options.Margin, "15m"), "margin",
+		"a schedule must hold if the load comes this `time` early or late")
 	flags.AddFlagSet(exportFlags(&options.Exports))
 
 	return s.reporting(cmd, func(cmd *cobra.Command, args []string) (study.Result, error) {

@@ -73,7 +73,8 @@ func courseMarks(use *analysis.CapacityUse) (marks []chart.Mark) {
 		}
 	}
 	for _, change := range use.Changes[:min(len(use.Changes), mostChanges)] {
-		marks = append(marks, chart.Upright(fmt.Sprint(change.Label(), " at ", change.At), chart.Ink, seconds(change.At)))
+		label := fmt.Sprint(change.Label(), " at ", change.At)
+		marks = append(marks, chart.Upright(label, chart.Ink, seconds(change.At)))
 	}
 	return marks
 }
@@ -133,7 +134,10 @@ func capacityChart(name string, t analysis.CapacityTrack, axis chart.Axis, event
 	ahead.Add(chart.Level("", chart.Ink, 100).Dashed())
 	panels := []chart.Panel{use, ahead}
 	if peak.Carried > 0 {
-		carried := chart.Panel{Title: "Carryforward (compute borrowed from the future)", Y: chart.Axis{Label: "CU-seconds"}}
+		carried := chart.Panel{
+			Title: "Carryforward (compute borrowed from the future)",
+			Y:     chart.Axis{Label: "CU-seconds"},
+		}
 		carried.Add(chart.Line("", chart.Vermillion,
 			outline(t.Track, func(r *capacity.Reading) float64 { return float64(r.Carried) })))
 		panels = append(panels, carried)

@@ -101,7 +101,8 @@ func percentagesPanel(s *incident.Summary, v *overload.View, incidents []overloa
 	for i, colour := range [...]color.NRGBA{chart.Green, chart.Purple, chart.Grey} {
 		percent := func(r *capacity.Reading) float64 { return r.Percent[i] }
 		if v.Fabric != nil {
-			panel.Add(chart.Line(horizonNames[i]+", recorded", colour, outline(v.Fabric, percent)).CutOff(highestPercent))
+			recorded := chart.Line(horizonNames[i]+", recorded", colour, outline(v.Fabric, percent))
+			panel.Add(recorded.CutOff(highestPercent))
 		}
 		if v.Model == nil {
 			continue

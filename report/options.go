@@ -61,7 +61,8 @@ func (p *Page) addOptions(z *size.Summary) {
 		p.addBills(names, options)
 	}
 	details := p.table("What each way asks of you", labels("Way", "How it runs", "The catches", "Files"))
-	details.about("The files are beside this report. `tensile size --service FILE` checks a .yaml file on another load.")
+	details.about("The files are beside this report. " +
+		"`tensile size --service FILE` checks a .yaml file on another load.")
 	for i, o := range options {
 		details.Add(names[i], o.Text, strings.Join(o.Drawbacks, "; "), strings.TrimSpace(o.File+" "+o.Commands))
 	}
@@ -71,7 +72,7 @@ func (p *Page) addOptions(z *size.Summary) {
 // addBills has a column for each part that any of the bills has.
 func (p *Page) addBills(names []string, options []size.Option) {
 	header := slices.Concat(labels("Way", "SKUs"), figures("A month"))
-	about := "The columns after the total are its parts."
+	about := []string{"The columns after the total are its parts."}
 	var rows [][]string
 	for i, o := range options {
 		rows = append(rows, []string{names[i], skuWords(&o), words.Dollars(o.Cost)})
@@ -81,7 +82,7 @@ func (p *Page) addBills(names []string, options []size.Option) {
 			continue
 		}
 		header = append(header, figures(part.title)...)
-		about += " " + part.about
+		about = append(about, part.about)
 		for i, o := range options {
 			cell := "–"
 			if dollars := part.of(o.Bill); dollars > 0 {
@@ -90,7 +91,8 @@ func (p *Page) addBills(names []string, options []size.Option) {
 			rows[i] = append(rows[i], cell)
 		}
 	}
-	t := p.table("Ways to run the load, cheapest first (estimated)", header).shown(AboveCharts).about(about)
+	t := p.table("Ways to run the load, cheapest first (estimated)", header).shown(AboveCharts)
+	t.about(strings.Join(about, " "))
 	for _, row := range rows {
 		t.Add(row...)
 	}
@@ -191,7 +193,8 @@ func (p *Page) addStretches(z *size.Summary, name, title string, stretches []siz
 		chart.Line("spoken for", chart.Green, ahead).CutOff(highestPercent),
 		chart.Level("", chart.Ink, 100).Dashed(),
 	)
-	alt := fmt.Sprintf("Use peaks at %s CU, and at most %s of the next 10 minutes', hour's or day's compute is spoken for.",
+	alt := fmt.Sprintf("Use peaks at %s CU, "+
+		"and at most %s of the next 10 minutes', hour's or day's compute is spoken for.",
 		words.Decimal(peak.Used, 1), words.Percent(peak.Percent))
 	switch {
 	case len(throttled) > 0:

@@ -224,8 +224,9 @@ func (p *Page) addModelError(z *size.Summary) {
 		Name:  "model-error",
 		Title: "A check of the estimate against Fabric's own figures",
 		X:     loadAxis(z),
-		Alt: fmt.Sprintf("How much of the coming compute was already spoken for, on the SKU that the capacity really had. "+
-			"The two differ by at most %s points.", words.Decimal(slices.Max(z.Error.Most[:]), 4)),
+		Alt: fmt.Sprintf("How much of the coming compute was already spoken for, "+
+			"on the SKU that the capacity really had. The two differ by at most %s points.",
+			words.Decimal(slices.Max(z.Error.Most[:]), 4)),
 	}
 	for i, horizon := range horizonNames {
 		panel := chart.Panel{Title: "The " + horizon, Y: chart.Axis{Label: spokenForLabel}}

@@ -108,7 +108,8 @@ func (t *teller) sayWhen(in *overload.Incident) {
 
 // stageWords say what users meet in each stage.
 var stageWords = [...]string{
-	capacity.Delaying:             "delayed interactive work, such as opening a report, by " + words.Duration(capacity.Delay),
+	capacity.Delaying: "delayed interactive work, such as opening a report, by " +
+		words.Duration(capacity.Delay),
 	capacity.RejectingInteractive: "rejected interactive work, such as opening a report",
 	capacity.RejectingAll:         "rejected all work, including refreshes and jobs",
 }
@@ -158,7 +159,8 @@ func (t *teller) sayBlame(in *overload.Incident) {
 	case len(in.Onset) > 0:
 		t.Say(finding.Answer, "causes",
 			"It began under the load that was already there, of which %s was %s. Then %s made it worse, with "+extra,
-			Named(in.Onset[0]), words.Percent(in.Onset[0].Percent), Named(in.Causes[0]), words.Percent(in.Causes[0].Percent))
+			Named(in.Onset[0]), words.Percent(in.Onset[0].Percent),
+			Named(in.Causes[0]), words.Percent(in.Causes[0].Percent))
 		return
 	case in.Basis == overload.WholeLoad:
 		format = "No item used more than usual. The largest was %s, with %s of the load then."
@@ -199,7 +201,8 @@ func (t *teller) sayRemedies(in *overload.Incident) {
 			"and the cheapest way to run it.")
 	}
 	if t.hasOperations && in.Modelled != nil && in.Cut == nil && in.Resize == nil {
-		t.Say(finding.Warning, "remedy", "Neither leaving out its main causes nor any larger SKU would have prevented it.")
+		t.Say(finding.Warning, "remedy",
+			"Neither leaving out its main causes nor any larger SKU would have prevented it.")
 	}
 }
 

@@ -91,7 +91,8 @@ func (r *result) sayMatch(said *remarks) {
 		said.say("NOT MEASURED, so any cost is still an assumption: %s.", namesOf(uncosted))
 	}
 	if m.IsByTime {
-		said.say("The export has no item ids, so the run's item was recognised by the times and number of its operations.")
+		said.say("The export has no item ids, " +
+			"so the run's item was recognised by the times and number of its operations.")
 	}
 	if m.IsAnonymous {
 		said.say("The export names no users, so other people's work at the same moments may have been matched.")

@@ -235,7 +235,8 @@ func (s *teller) sayExports() {
 	}
 	if len(u.Bookings) > 0 && s.recurs && s.timepoints == capacity.Day && s.span < capacity.Day/2 {
 		s.Say(finding.Warning, "part-of-day",
-			"The exports cover only %s, and the rest of each day is taken to be idle; if it is not, export a whole day.",
+			"The exports cover only %s, and the rest of each day is taken to be idle; "+
+				"if it is not, export a whole day.",
 			words.Duration(capacity.Span(s.span)))
 	}
 	if idle := s.idleDays(); len(u.Bookings) > 0 && idle > week/capacity.Day && 2*idle > s.span/capacity.Day {
@@ -283,7 +284,8 @@ func (s *teller) sayModelError(e *ModelError) {
 		return
 	}
 	s.Say(finding.Detail, "error",
-		"%s. Those for 10 minutes, 60 minutes and 24 hours differ by %s, %s and %s points on average, and by at most %s.",
+		"%s. Those for 10 minutes, 60 minutes and 24 hours differ by %s, %s and %s points on average, "+
+			"and by at most %s.",
 		text, words.Decimal(e.Mean[0], 3), words.Decimal(e.Mean[1], 3), words.Decimal(e.Mean[2], 3),
 		words.Decimal(most, 3))
 	if e.Earlier {
@@ -300,11 +302,13 @@ func (t *totals) findings(z *Summary) finding.List {
 	}
 	cost := ""
 	if sku := z.Recommended; sku != nil {
-		cost = ", which costs " + priceWords(pricing.ReservedMonthlyCost(*sku, z.Price), pricing.MonthlyCost(*sku, z.Price))
+		reserved := pricing.ReservedMonthlyCost(*sku, z.Price)
+		cost = ", which costs " + priceWords(reserved, pricing.MonthlyCost(*sku, z.Price))
 	}
 	all.Say(finding.Answer, "sku", "%s needs %s%s.", load, atLeast(z.Recommended), cost)
 	all.Say(finding.Answer, "recurrence",
-		"It uses %s capacity units (CU) on average: %s CU-hours over %s. If the totals cover another time, pass --every.",
+		"It uses %s capacity units (CU) on average: %s CU-hours over %s. "+
+			"If the totals cover another time, pass --every.",
 		words.Decimal(t.meanCU(), 2), words.Decimal(z.CUSeconds/time.Hour.Seconds(), 2), lengthWords(t.period))
 	all.Say(finding.Warning, "bounds",
 		"This is a lower bound: totals do not say when the work came, and one busy hour can need a much larger SKU.")

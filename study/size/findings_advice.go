@@ -132,7 +132,8 @@ func (s *sizer) stepsWords(o *Option) string {
 func (s *teller) sayOnce(o *Option) {
 	if o.OneOff != nil && o.OneOff.Cost < o.Cost {
 		s.Say(finding.Detail, "once",
-			"Scaling up by hand costs %s a month if such peaks come every %s, and %s if they are the month's only ones.",
+			"Scaling up by hand costs %s a month if such peaks come every %s, "+
+				"and %s if they are the month's only ones.",
 			words.Dollars(o.Cost), cycleWords(s.timepoints), words.Dollars(o.OneOff.Cost))
 	}
 }

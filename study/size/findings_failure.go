@@ -66,7 +66,8 @@ func (s *teller) sayThrottled(level finding.Level, f Fit, h *capacity.History, i
 		t := analysis.NewThrottling(h)
 		s.Say(level, "below", "%sit would be throttled %s.", lead, s.throttledWords(h))
 		s.Say(finding.Detail, "stages",
-			"On %s, %s. At the peak, %s of the next 10 minutes' compute is already spoken for; throttling begins at 100%%.",
+			"On %s, %s. At the peak, %s of the next 10 minutes' compute is already spoken for; "+
+				"throttling begins at 100%%.",
 			f.SKU, finding.Stages(&t), words.Percent(t.Peak10m))
 		s.sayTrigger(f.SKU, h.First)
 	}
@@ -92,7 +93,8 @@ func (s *teller) sayTrigger(sku fabric.SKU, first int) {
 		}
 	}
 	if top := topConsumers(s.items, recent, total); len(top) > 0 {
-		s.Say(finding.Detail, "trigger", "In the 10 minutes before %s is first throttled, %s is %s of the interactive work.",
+		s.Say(finding.Detail, "trigger",
+			"In the 10 minutes before %s is first throttled, %s is %s of the interactive work.",
 			sku, words.Quote(top[0].Name), words.Percent(top[0].Percent))
 	}
 }

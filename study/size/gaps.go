@@ -29,7 +29,10 @@ func (d *Workload) gaps() (gaps []Gap) {
 			continue
 		}
 		if at-from >= shortest {
-			gaps = append(gaps, Gap{From: analysis.Seconds(capacity.Span(from)), Until: analysis.Seconds(capacity.Span(at))})
+			gaps = append(gaps, Gap{
+				From:  analysis.Seconds(capacity.Span(from)),
+				Until: analysis.Seconds(capacity.Span(at)),
+			})
 		}
 		from = at + 1
 	}

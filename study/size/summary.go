@@ -46,7 +46,7 @@ type Charts struct {
 	Compared   []analysis.CapacityTrack `json:"compared,omitempty"`   // the model, then Fabric
 	Cheapest   []Timeline               `json:"cheapest,omitempty"`   // one for each capacity
 	Given      []Timeline               `json:"given,omitempty"`
-	TooSmall   []Stretch                `json:"too_small,omitempty"` // the day on which the SKU below is first throttled
+	TooSmall   []Stretch                `json:"too_small,omitempty"` // the hardest day of the SKU below
 	Gaps       []Gap                    `json:"gaps,omitempty"`
 
 	Origin  time.Time `json:"origin,omitzero"`       // at which they all begin; zero for plans alone

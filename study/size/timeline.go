@@ -7,7 +7,6 @@ import (
 
 	"tensile/analysis"
 	"tensile/fabric"
-	"tensile/model"
 	"tensile/model/capacity"
 	"tensile/study/size/schedule"
 	"tensile/trace/usage"
@@ -64,7 +63,7 @@ func (s *sizer) hardestDay(sku fabric.SKU) []Stretch {
 	if !s.hasDays() {
 		return nil
 	}
-	return s.timeline(part{Capacity: model.Capacity{SKU: sku}, load: s.whole}, capacity.Levels{{CU: sku.CU}}).Day
+	return s.timeline(part{SKU: sku, load: s.whole}, capacity.Levels{{CU: sku.CU}}).Day
 }
 
 func (d *Workload) hasDays() bool { return d.first > 0 && d.timepoints > 2*capacity.Day }
