@@ -50,14 +50,13 @@ type Setup struct {
 
 // Replay plays exports that have operations or a series. It takes over their bookings.
 func Replay(exports *usage.Usage, setup Setup) (*Timeline, error) {
-	t := &Timeline{exports: exports, zone: setup.Zone}
+	t := &Timeline{exports: exports, bookings: exports.Bookings, zone: setup.Zone}
+	slices.SortStableFunc(t.bookings, func(a, b capacity.Booking) int { return cmp.Compare(a.At, b.At) })
 	t.First, t.Span = extent(exports)
 	if capacity.Span(t.Span) > input.Longest {
 		return nil, input.Errorf("the exports run from %s to %s, which is longer than the limit of 366 days; "+
 			"check their dates", t.Time(0).Format(time.DateOnly), t.Time(t.Span).Format(time.DateOnly))
 	}
-	t.bookings = inTimeOrder(exports.Bookings, t.First, t.Span)
-	exports.Bookings = t.bookings
 	t.totals = make([]capacity.CUSeconds, len(exports.Items))
 	for i := range t.bookings {
 		b := &t.bookings[i]
@@ -74,25 +73,6 @@ func Replay(exports *usage.Usage, setup Setup) (*Timeline, error) {
 		t.addRated()
 	}
 	return t, nil
-}
-
-// inTimeOrder sorts bookings that lie within a span, and keeps the order of those in one timepoint. There are
-// millions of bookings and far fewer timepoints, so it counts them rather than compare them.
-func inTimeOrder(bookings []capacity.Booking, first, span int) []capacity.Booking {
-	next := make([]int, max(span, 0)+1) // the place of each timepoint's next booking
-	for _, b := range bookings {
-		next[int(b.At)-first+1]++
-	}
-	for at := range span {
-		next[at+1] += next[at]
-	}
-	sorted := make([]capacity.Booking, len(bookings))
-	for _, b := range bookings {
-		at := int(b.At) - first
-		sorted[next[at]] = b
-		next[at]++
-	}
-	return sorted
 }
 
 // extent returns the first timepoint that the exports show, and how many there are up to the last.

@@ -164,5 +164,7 @@ func (r *Reader) close(l *ledger) ([]capacity.Booking, error) {
 func (r *Reader) closeOperations() (err error) {
 	r.Bookings, err = r.close(&r.operations)
 	r.Jobs = r.operations.closeJobs()
+	r.operations = ledger{} // which goes by the order of the rows
+	sortByTime(r.Bookings)
 	return err
 }

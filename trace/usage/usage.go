@@ -39,10 +39,10 @@ const All = "all"
 
 // Usage is the compute that exports show. Its timepoints count from the Unix epoch.
 type Usage struct {
-	Bookings []capacity.Booking
-	Items    []Item  // by the index in a Booking
-	Jobs     []Job   // in the order of their starts
-	Series   []Point // in time order
+	Bookings []capacity.Booking // in time order
+	Items    []Item             // by the index in a Booking
+	Jobs     []Job              // in the order of their starts
+	Series   []Point            // in time order
 	Totals   []Total
 	Files    []File
 	Records  []Record // in time order, if they were asked for
