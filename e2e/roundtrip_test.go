@@ -149,7 +149,7 @@ func TestRoundTrip(t *testing.T) {
 				if trip.personas > 1 {
 					least = len(own) * 9 / 10
 				}
-				_, rest, _ := strings.Cut(strings.ReplaceAll(measured, ",", ""), " matched ")
+				_, rest, _ := strings.Cut(strings.ReplaceAll(measured, ",", ""), "%) in ")
 				if matched := int(gjson.Parse(rest).Int()); matched < least || matched > len(own) {
 					t.Errorf("the run left %d records, and the import says:\n%s", len(own), measured)
 				}
