@@ -28,10 +28,7 @@ var benchmarks = []struct {
 	name string
 	run  func()
 }{
-	{
-		"predict",
-		predict,
-	},
+	{"predict", predict},
 	{"simulated", simulated},
 	{"flat-out", flatOut},
 	{"users", users},
@@ -41,8 +38,10 @@ var benchmarks = []struct {
 	{"report", report},
 	{"events", events},
 	{"files", files},
-	{"options", options},
-	{"others", others},
+	{"start-up", startUp},
+	{"plans", planCommands},
+	{"recordings", recordingCommands},
+	{"exports", exportCommands},
 }
 
 //go:embed windows.py
@@ -175,41 +174,4 @@ func generate(name, header string, n int, line func(r *rand.Rand, i int) string)
 		fmt.Fprintln(out, line(random, i))
 	}
 	check(errors.Join(out.Flush(), file.Close()))
-}
-
-func others() {
-	alone := func(what, line string) { row(what, timed(line)[0].String(), "", "") }
-	alone("`--help`", "tensile --help")
-	alone("`predict burst`", "tensile predict burst")
-	alone("`run burst`", "tensile run burst")
-	for _, n := range []int{10_000, 100_000} {
-		write("tune.yaml",
-			"service: {limits: {platform: 200/min}}\nflows: [{workers: 8, client: fabric-cicd, steps: [{call: "+
-				"create-shortcut, times: %d}]}]", n)
-		u := timed("tensile tune tune.yaml")[0]
-		row("`tune`, "+words.Count(n, "call"),
-			fmt.Sprintf("%s, %s cores busy", u, words.Decimal(u.cpu.Seconds()/u.wall.Seconds(), 1)), "", "")
-	}
-	for _, n := range []int{1_000_000, 10_000_000} {
-		generate("operations.csv", "end,kind,cu_seconds", n, func(r *rand.Rand, i int) string {
-			at := time.Date(2026, 3, 1, 0, 0, r.IntN(30*86400), 0, time.UTC)
-			return fmt.Sprintf("%s,%s,%.3f",
-				at.Format(time.RFC3339), [...]string{"background", "interactive"}[min(i%5, 1)],
-				math.Exp(3+1.5*r.NormFloat64()))
-		})
-		alone("`size`, 30 days of "+words.Count(n, "operation"), "tensile size operations.csv")
-	}
-	for _, n := range []int{100_000, 1_000_000} {
-		generate("calls.csv", "time,identity,method,url,status,retry_after", n, func(r *rand.Rand, i int) string {
-			at := time.Date(2026, 10, 1, 0, 0, i/10, 0, time.UTC)
-			outcome := "200,"
-			if i%600 >= 500 {
-				outcome = fmt.Sprint("429,", 60-at.Second())
-			}
-			return fmt.Sprintf("%s,ci,GET,/v1/workspaces/%08x-0000-4000-8000-000000000000/%s,%s",
-				at.Format(time.RFC3339), r.Uint32(), [...]string{"items", "folders"}[r.IntN(2)], outcome)
-		})
-		alone("`explain`, "+words.Count(n, "call"), "tensile explain calls.csv")
-		alone("`import`, "+words.Count(n, "call"), "tensile import calls.csv")
-	}
 }

@@ -40,9 +40,11 @@ func events() {
 	write("sum.sql",
 		"SELECT sum(data.capacityUnitMs) FROM read_ndjson('events.jsonl', columns = {data: "+
 			"'STRUCT(capacityUnitMs DOUBLE)'});")
-	u := timed("tensile size events.jsonl", "duckdb -f sum.sql")
+	u := timed("tensile size events.jsonl", "duckdb -f sum.sql", "tensile explain events.jsonl")
 	row("`size`, 30 days of "+words.Count(n, "operation event"), u[0].String(),
 		"DuckDB, only summing them: "+u[1].String(), ratio(float64(u[1].wall)/float64(u[0].wall)))
+	row("`explain` of those events", u[2].String(), "DuckDB, only summing them: "+u[1].String(),
+		ratio(float64(u[1].wall)/float64(u[2].wall)))
 	check(os.Remove(filepath.Join(dir, "events.jsonl")))
 }
 

@@ -6,15 +6,15 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"time"
-
-	"tensile/internal/words"
 )
 
-// shaped returns one of n operations over 30 days in 50 workspaces. A fifth are nightly batches. The rest are
+// shaped returns one of n operations over 30 days in some workspaces. A fifth are nightly batches. The rest are
 // queries in office hours, with a rush on Monday mornings. The load is the same for any n.
-func shaped(r *rand.Rand, n int) string {
-	const days, workspaces, batchWorkspaces = 30, 50, 10
+func shaped(r *rand.Rand, n, workspaces int) string {
+	const days, batchWorkspaces = 30, 10
 	within := func(from, until int) time.Duration {
 		return time.Duration(from)*time.Hour + time.Duration(r.IntN((until-from)*3600))*time.Second
 	}
@@ -38,17 +38,12 @@ func shaped(r *rand.Rand, n int) string {
 	return fmt.Sprintf("%s,%s,%.4f,Team %d,Item %d-%d", end.Format(time.RFC3339), kind, cost, workspace, workspace, r.IntN(10))
 }
 
-// options times the search for every kind of option.
-func options() {
-	const million = 1_000_000
-	var lines []string
-	for _, n := range []int{million, 10 * million} {
-		name := fmt.Sprint("shaped-", n, ".csv")
-		generate(name, "end,kind,cu_seconds,workspace,item", n, func(r *rand.Rand, _ int) string { return shaped(r, n) })
-		lines = append(lines, "tensile size --viewers 100 "+name)
+// shapedExport returns the name of a file of n shaped operations, which it writes the first time.
+func shapedExport(n, workspaces int) string {
+	name := fmt.Sprintf("shaped-%d-%d.csv", n, workspaces)
+	if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
+		generate(name, "end,kind,cu_seconds,workspace,item", n,
+			func(r *rand.Rand, _ int) string { return shaped(r, n, workspaces) })
 	}
-	u := timed(lines...)
-	withCPU := func(u usage) string { return fmt.Sprintf("%s, %s of CPU", u, words.Duration(u.cpu)) }
-	row("`size` with all options, 30 days of "+words.Count(million, "operation")+" in 50 workspaces", withCPU(u[0]),
-		"ten times as many: "+withCPU(u[1]), ratio(float64(u[1].wall)/float64(u[0].wall)))
+	return name
 }
