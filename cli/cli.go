@@ -93,10 +93,18 @@ Exit codes: 0 done; 1 an expectation was missed; 2 bad usage or input; 3 could n
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	cobra.AddTemplateFunc("plainSwitches", plainSwitches)
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", ".FlagUsages | plainSwitches"))
 	root.AddCommand(runCommand(), predictCommand(), tuneCommand(), sizeCommand(), explainCommand(), importCommand(),
 		probeCommand(), serveCommand(), proxyCommand(), cleanupCommand(), reportCommand(),
 		limitsCommand(), plansCommand())
 	return root
+}
+
+// plainSwitches blanks the values that pflag lists after each flag that needs none.
+func plainSwitches(usages string) string {
+	const values = "[=true|false]"
+	return strings.ReplaceAll(usages, values, strings.Repeat(" ", len(values)))
 }
 
 func describeVersion() string {

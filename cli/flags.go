@@ -43,7 +43,8 @@ func serviceFlags(s *study.Setup) *pflag.FlagSet {
 
 func serviceFlag(s *study.Setup) *pflag.FlagSet {
 	flags := newFlagSet()
-	flags.StringVar(&s.Service, "service", "", "take limits and other assumptions about Fabric from the service: key of `FILE`")
+	flags.StringVar(&s.Service, "service", "",
+		"take limits and other assumptions about Fabric from the service: key of `FILE`")
 	return flags
 }
 
@@ -97,16 +98,16 @@ func conventionFlags(c *table.Conventions) *pflag.FlagSet {
 }
 
 // targetFlags say where traffic goes, and how much of it may.
-func targetFlags(o *target.Options, boundsDefault string) *pflag.FlagSet {
+func targetFlags(o *target.Options, callsDefault, durationDefault string) *pflag.FlagSet {
 	flags := authFlag(&o.Auth, "`how` to sign in, where the plan does not say")
 	flags.StringVar(&o.Target, "target", target.Simulator, "`where` to send the traffic: simulator, fabric or a URL")
 	flags.StringVar(&o.Actual, "actual", "",
 		"like --service, but only the built-in simulator gets `FILE`, and the prediction does not")
 	flags.BoolVar(&o.RealTime, "realtime", false,
 		"run the built-in simulator in real time, and skip no waits")
-	flags.Var(positive(&o.MaxCalls), "max-calls", "stop a live run at `N` requests (default: "+boundsDefault+")")
+	flags.Var(positive(&o.MaxCalls), "max-calls", "stop a live run at `N` requests (default: "+callsDefault+")")
 	flags.Var(positive(&o.MaxDuration), "max-duration",
-		"stop a live run after this `time` (default: "+boundsDefault+")")
+		"stop a live run after this `time` (default: "+durationDefault+")")
 	flags.Var(positive(&o.MaxCUSeconds), "max-cu-seconds",
 		"stop a live run before it uses `N` CU-seconds of compute, by the plan's figures")
 	return flags

@@ -28,7 +28,8 @@ func plansCommand() *cobra.Command {
 					"\nIn a plan, `client: NAME` makes a flow retry and poll as that client does.\n")
 			case len(args) == 0:
 				return show(report.Examples(plans.Examples()).Text() +
-					"\n`tensile run NAME` runs one against the simulator, and `tensile plans NAME > my.yaml` saves it.\n")
+					"\n`tensile run NAME` runs one against the simulator, " +
+					"and `tensile plans NAME > my.yaml` saves it.\n")
 			}
 			example, ok := plans.Example(args[0])
 			if !ok {

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"tensile/internal/words"
@@ -26,7 +24,7 @@ operation's name.`,
 	}
 	cmd.Flags().AddFlagSet(serviceFlags(&s.Setup))
 	cmd.Flags().AddFlagSet(targetFlags(&options.Options,
-		fmt.Sprintf("%s requests, %s", words.Number(explain.ProbeCalls), words.Duration(explain.ProbeDuration))))
+		words.Number(explain.ProbeCalls), words.Duration(explain.ProbeDuration)))
 	goLive(cmd, &options.Options, true)
 	cmd.Flags().StringArrayVar(&options.With, "with", nil, "give a path or query parameter, as `name=value`")
 	cmd.Flags().StringVar(&options.Body, "body", "", "send the JSON in `FILE` with each call")

@@ -36,7 +36,8 @@ needs no change of code. The exit code is the command's.`,
 	flags.AddFlagSet(listenFlag(&options.Listen))
 	flags.AddFlagSet(caFileFlag(&options.CAFile))
 	flags.Var(typed(&options.Quota, "100%"), "quota", "use this `share` of each limit, and leave the rest to others")
-	flags.Var(typed(&options.Copies, "1"), "share", "use an equal part of each limit, as one of `N` proxies for the same identity")
+	flags.Var(typed(&options.Copies, "1"), "share",
+		"use an equal part of each limit, as one of `N` proxies for the same identity")
 	flags.BoolVar(&options.NoPace, "no-pace", false, "only record: hold nothing, and send nothing again")
 	flags.Var(typed(&options.MaxHold, input.FormatDuration(pacing.DefaultMaxHold)), "max-hold",
 		"answer 429 to a request that would be held longer than this `time`")

@@ -14,7 +14,7 @@ func reportCommand() *cobra.Command {
 	return s.reporting(&cobra.Command{
 		Use:   "report RUN...",
 		Short: "Show a saved run's report again, or compare runs",
-		Long:  "Show a saved run's report again, or several side by side. Of two, it says what got worse in the second.",
+		Long:  "Show a saved run's report again, or several side by side. Of two, say what got worse in the second.",
 		Example: `  tensile predict deployment --out before
   tensile predict deployment --out after --set moves=0
   tensile report before after`,

@@ -26,9 +26,10 @@ func runCommand() *cobra.Command {
 	}
 	cmd.ValidArgsFunction = completePlans
 	cmd.Flags().AddFlagSet(planFlags(&s.Setup))
-	cmd.Flags().AddFlagSet(targetFlags(&options.Options, "twice the prediction"))
+	cmd.Flags().AddFlagSet(targetFlags(&options.Options, "twice the prediction", "twice the prediction"))
 	goLive(cmd, &options.Options, true)
-	cmd.Flags().StringVar(&options.Baseline, "baseline", "", "exit 1 if this run is worse than the one in this `folder`")
+	cmd.Flags().StringVar(&options.Baseline, "baseline", "",
+		"exit 1 if this run is worse than the one in this `folder`")
 	status := newStatusLine(os.Stderr)
 	options.Show = func(now run.Status) { status.show(now.String()) }
 	options.Tell = status.clearing(options.Tell)

@@ -33,7 +33,8 @@ the simulator runs until Ctrl-C.`,
 		"also serve HTTPS, with a certificate made for this run, and act as a proxy for the hosts")
 	flags.StringSliceVar(&options.Hosts, "host", []string{fabric.Host, fabric.PowerBIHost},
 		"the host `names` to stand in for")
-	flags.Var(typed(&options.Speed, "1"), "speed", "run the simulator's clock `N` times as fast, which shortens every wait")
+	flags.Var(typed(&options.Speed, "1"), "speed",
+		"run the simulator's clock `N` times as fast, which shortens every wait")
 	flags.Var(typed(&options.Tenant.Workspaces, "10"), "workspaces", "start with `N` workspaces")
 	flags.Var(typed(&options.Tenant.Items, "10"), "items", "start with `N` items in each workspace")
 	flags.Var(typed(&options.Tenant.Folders, "0"), "folders", "start with `N` folders in each workspace")

@@ -76,6 +76,9 @@ func (p *Page) addRecordedTraffic(x *explain.Summary) {
 	if i := slices.IndexFunc(p.Charts, func(c chart.Chart) bool { return c.Name == "calls" }); i >= 0 {
 		// The timeline's length is not the recording's, whose idle gaps it cuts.
 		p.Charts[i].Alt = outcomeWords(x.Calls) + mergedWords(&traffic, x.Metrics)
+		if x.Suspected > 0 {
+			p.Charts[i].Alt += " Not drawn: " + words.Count(x.Suspected, "suspected refusal") + " that the log hides."
+		}
 	}
 	if hasRealTimes {
 		p.putOnClock(x.Charts.Stretches, seconds(traffic.End()))

@@ -27,14 +27,15 @@ func Limits(listing study.Listing, withRoutes bool) string {
 	if !withRoutes {
 		t.dropColumn("Route")
 	}
-	text := t.Text() + "\nA limit is for each identity (a user or service principal), unless it says otherwise.\n"
+	lines := []string{t.Text(), "A limit is for each identity (a user or service principal), unless it says otherwise."}
 	for _, bucket := range []fabric.Bucket{fabric.Platform, fabric.Jobs, fabric.LRO} {
 		if slices.ContainsFunc(listing.Entries, func(e study.Entry) bool { return e.Bucket == bucket }) {
-			text += fmt.Sprintf("The quota named %s is shared by %s, on top of their own limits.\n",
-				bucket, explain.Sharers(string(bucket)))
+			lines = append(lines, fmt.Sprintf("The quota named %s is shared by %s, on top of their own limits.",
+				bucket, explain.Sharers(string(bucket))))
 		}
 	}
-	return text + "Evidence: documented by Microsoft, observed in real traffic, or second-hand from others.\n"
+	lines = append(lines, "Evidence: documented by Microsoft, observed in real traffic, or second-hand from others.")
+	return strings.Join(lines, "\n") + "\n"
 }
 
 func inForce(p fabric.Provenance) string {

@@ -28,7 +28,8 @@ func (p *Page) addProxied(s *proxy.Summary) {
 		case c.Name == "calls":
 			c.Title = "Requests that the proxy sent on (" + s.Source.Label() + ")"
 		case c.Name == "quota" && s.Calls.Refused > 0:
-			c.Alt += " Only the limits that the proxy knew at the start are drawn, and another may have caused the refusals."
+			c.Alt += " Only the limits that the proxy knew at the start are drawn, " +
+				"and another may have caused the refusals."
 		}
 	}
 	p.putOnWallClock(&s.Header, s.Charts)

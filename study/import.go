@@ -187,7 +187,8 @@ func (i *importer) remarks(calls int, replay Replay) []string {
 	}
 	return []string{
 		fmt.Sprintf("Imported from %s, which took %s with %s refused.",
-			words.Count(calls, "request"), words.Duration(replay.Recorded.Finish), words.Number(replay.Recorded.Refused)),
+			words.Count(calls, "request"), words.Duration(replay.Recorded.Finish),
+			words.Number(replay.Recorded.Refused)),
 		fmt.Sprintf("As imported, the plan predicts %s in %s with %s refused.",
 			words.Count(i.figures.Calls.Sent, "request"), i.figures.Finish, words.Number(i.figures.Calls.Refused)),
 		replay.remark(),

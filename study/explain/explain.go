@@ -48,7 +48,8 @@ func saveNews(folder *trace.Folder, x *Summary) (string, error) {
 	if len(news.Limits) == 0 {
 		return "", nil
 	}
-	return folder.Path(trace.LimitsFile), folder.Write(trace.LimitsFile, study.LimitsFile.Stamp(plans.ServiceYAML(news)))
+	text := study.LimitsFile.Stamp(plans.ServiceYAML(news))
+	return folder.Path(trace.LimitsFile), folder.Write(trace.LimitsFile, text)
 }
 
 // concludeLimits saves an explanation, and its limits as a service file if one is named.

@@ -143,8 +143,8 @@ func (x *teller) sayCauses() {
 		}
 		x.Say(finding.Answer, "inferred", "%s", text)
 		if e.Differs {
-			x.Say(finding.Detail, "differs", "For %s, tensile had assumed %s.",
-				fabric.LimitTitle(e.Name), finding.Assumed(&e))
+			x.Say(finding.Detail, "differs", "The recording puts %s at %s, %s.",
+				fabric.LimitTitle(e.Name), e.Rate().Words(), finding.Comparison(&e))
 		}
 		x.SayDoubts(&e, finding.Answer)
 	}
@@ -169,7 +169,8 @@ func (x *teller) sayOutOfCompute(r *recording.Recording) {
 				refused++
 			}
 		}
-		x.Say(finding.Answer, cause.kind, cause.text, x.ofRefusals(refused), when(recording.TimeOf(r.Calls[first].Sent)))
+		began := recording.TimeOf(r.Calls[first].Sent)
+		x.Say(finding.Answer, cause.kind, cause.text, x.ofRefusals(refused), when(began))
 	}
 }
 

@@ -57,7 +57,7 @@ func (h *Teller) SayLimit(e *analysis.Inferred, level Level) {
 		h.Say(level, "doubted", "%s may be %s, but the recording cannot tell: it has responses on the wrong requests.",
 			title, Allowed(e))
 	case e.Limit > 0:
-		h.Say(level, "inferred", "%s, %s.", Found(e), comparison(e))
+		h.Say(level, "inferred", "%s, %s.", Found(e), Comparison(e))
 		h.SayDoubts(e, level)
 	case e.Unsettled > 0:
 		h.Say(level, "unsettled",
@@ -71,8 +71,8 @@ func (h *Teller) SayLimit(e *analysis.Inferred, level Level) {
 	}
 }
 
-// comparison sets a limit that was found beside what was assumed.
-func comparison(e *analysis.Inferred) string {
+// Comparison sets a limit that was found beside what was assumed.
+func Comparison(e *analysis.Inferred) string {
 	switch {
 	case !e.Differs:
 		return "as tensile assumed"

@@ -22,7 +22,8 @@ func findings(s *Summary, folder string, commandErr error) finding.List {
 	pace := "The proxy only recorded, and held none."
 	switch {
 	case s.Held > 0:
-		pace = "To keep within the limits, the proxy held requests for " + s.HeldFor().String() + " in all."
+		pace = "To keep within the limits, the proxy held some back; their waits add up to " +
+			s.HeldFor().String() + "."
 	case s.Paced:
 		pace = "The proxy held none."
 	}

@@ -51,7 +51,8 @@ func findings(s *Summary, isCommand bool, commandErr error) finding.List {
 	switch {
 	case s.Requests == 0 && isCommand:
 		t.Say(finding.Answer, "nothing",
-			"The command sent the simulator nothing. It may have ignored `HTTPS_PROXY` and reached real Fabric instead.")
+			"The command sent the simulator nothing. "+
+				"It may have ignored `HTTPS_PROXY` and reached real Fabric instead.")
 		t.SayCommand(commandErr)
 		t.Say(finding.Advice, "address", "Have the client take its base URL from `$TENSILE_URL`.")
 		return t.List

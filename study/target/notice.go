@@ -39,11 +39,13 @@ func (n *Notice) Lines() []string {
 			lines = append(lines, fmt.Sprintf("The token of the identity %s does not say whose it is.", name))
 		default:
 			lines = append(lines,
-				fmt.Sprintf("The identity %s signs in as the principal %s in the tenant %s.", name, claims.Name, claims.Tenant))
+				fmt.Sprintf("The identity %s signs in as the principal %s in the tenant %s.",
+					name, claims.Name, claims.Tenant))
 		}
 	}
 	if len(n.Principals) == 0 {
-		lines = append(lines, "The target gets placeholder tokens, whatever the plan says; --allow sign-in sends real ones.")
+		lines = append(lines,
+			"The target gets placeholder tokens, whatever the plan says; --allow sign-in sends real ones.")
 	}
 	lines = append(lines, n.Traffic,
 		fmt.Sprintf("It stops at %s or after %s, whichever comes first.",
