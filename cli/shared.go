@@ -99,7 +99,7 @@ func (s *shared) present(result study.Result) error {
 	case err != nil: // there is no page to hold the rest
 		text = page.Text(terminal())
 	case s.verbose:
-		text = page.Text(terminal()) + report.ReportLine(path)
+		text = page.Text(terminal()) + report.Whereabouts(path)
 	default:
 		text = page.Brief(terminal(), path)
 	}

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"html/template"
 	"path"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -99,9 +100,25 @@ func prose(text string) (phrases []phrase) {
 		return []phrase{{Text: text}}
 	}
 	for i, part := range strings.Split(text, "`") {
-		phrases = append(phrases, phrase{Text: part, IsCode: i%2 == 1})
+		if i%2 == 1 {
+			phrases = append(phrases, phrase{Text: part, IsCode: true})
+		} else {
+			phrases = append(phrases, withFlags(part)...)
+		}
 	}
 	return phrases
+}
+
+var flagPattern = regexp.MustCompile(`\B--[a-z]+(-[a-z]+)*`)
+
+// withFlags sets each flag of a text as code, which is not broken across lines.
+func withFlags(text string) (phrases []phrase) {
+	done := 0
+	for _, at := range flagPattern.FindAllStringIndex(text, -1) {
+		phrases = append(phrases, phrase{Text: text[done:at[0]]}, phrase{Text: text[at[0]:at[1]], IsCode: true})
+		done = at[1]
+	}
+	return append(phrases, phrase{Text: text[done:]})
 }
 
 // A foldedTable is the first rows of a table, which are its worst, and the rest behind a click.

@@ -49,10 +49,9 @@ type Tile struct {
 func New(summary study.Summary) *Page {
 	head := summary.Heading()
 	p := &Page{
-		Title:       head.Name,
-		Description: head.Description,
-		Subtitle: fmt.Sprintf("tensile %s · %s figures · seed %d · %s UTC",
-			head.Command, head.Source.Label(), head.Seed, head.Began.UTC().Format(time.DateTime)),
+		Title:        head.Name,
+		Description:  head.Description,
+		Subtitle:     subtitle(summary),
 		Findings:     head.Findings,
 		Expectations: head.Expectations,
 	}
@@ -83,6 +82,23 @@ func New(summary study.Summary) *Page {
 	}
 	p.Tables = slices.DeleteFunc(p.Tables, func(t *Table) bool { return len(t.Rows) == 0 })
 	return p
+}
+
+// subtitle says which command made a page, what its figures are, and when it was made.
+func subtitle(summary study.Summary) string {
+	head := summary.Heading()
+	figures := head.Source.Label() + " figures"
+	switch s := summary.(type) {
+	case *run.Summary, *tune.Summary:
+		figures += fmt.Sprint(" · random seed ", head.Seed)
+	case *size.Summary:
+		figures = "estimated figures"
+	case *incident.Summary:
+		figures = "from a capacity's exports" // each sentence says whether Fabric recorded it
+	case *reopen.Comparison:
+		figures = words.Count(len(s.Runs), "run") // each has its own seed and source
+	}
+	return fmt.Sprintf("tensile %s · %s · made %s UTC", head.Command, figures, head.Began.UTC().Format(time.DateTime))
 }
 
 // outcome is the word for how an expectation fared.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
 	"tensile/analysis"
 	"tensile/internal/words"
@@ -232,9 +231,6 @@ func outcomePanels(rows []analysis.Forecast, deadline analysis.Seconds) []chart.
 }
 
 func (p *Page) addComparison(c *reopen.Comparison) {
-	// Each run has its own seed and source, so the page has neither.
-	p.Subtitle = fmt.Sprintf("tensile %s · %s · %s UTC",
-		c.Command, words.Count(len(c.Runs), "run"), c.Began.UTC().Format(time.DateTime))
 	var runs []labelled
 	t := p.forecastTable("Runs", "Run", figures("Median response", "95% within")...).shown(InTerminal)
 	for i, run := range c.Runs {

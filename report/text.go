@@ -23,15 +23,15 @@ var leads = map[finding.Level]string{finding.Warning: "Warning: ", finding.Advic
 
 // Brief writes the answer with its tables, the best advice and one caveat. It is for a page that was saved at path.
 func (p *Page) Brief(to Terminal, path string) string {
-	text := p.text(to, p.Findings.Brief(), InTerminal) + ReportLine(path)
+	text := p.text(to, p.Findings.Brief(), InTerminal) + Whereabouts(path)
 	if more := len(p.Findings.At(finding.Warning)) - 1; more > 0 {
 		text += "It has " + words.Count(more, "more warning") + ", which --verbose prints too.\n"
 	}
 	return text
 }
 
-// ReportLine says where the page is.
-func ReportLine(path string) string { return "\nReport: " + words.Plain(path) + "\n" }
+// Whereabouts says where the page is.
+func Whereabouts(path string) string { return "\nReport: " + words.Plain(path) + "\n" }
 
 // Text writes every finding, and the tables that lead the page.
 func (p *Page) Text(to Terminal) string { return p.text(to, p.Findings, AboveCharts) }

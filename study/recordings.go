@@ -82,6 +82,17 @@ func (s *Setup) readCallsOrClicks(
 	return nil, input.Place{File: files[0]}.Errorf("it holds no call to Fabric's REST API, whose paths begin with /v1")
 }
 
+// SourceOf says where the figures of recordings come from. Those of the simulator stay simulated.
+func SourceOf(names []string) trace.Source {
+	for _, name := range names {
+		folder, err := trace.Open(name)
+		if err != nil || folder.Source != trace.FromSimulator {
+			return trace.FromRecording
+		}
+	}
+	return trace.FromSimulator
+}
+
 // speedOf returns the speed at which a run folder was served, and 0 for anything else.
 func speedOf(name string) float64 {
 	folder, err := trace.Open(name)

@@ -29,7 +29,7 @@ func Explain(ctx context.Context, names []string, setup study.Setup, write strin
 		return study.Result{}, input.Errorf("vegeta targets have no times or responses to explain; " +
 			"`tensile import` makes a plan of them")
 	}
-	folder, err := setup.Begin("explain", study.TitleOf(names), trace.FromRecording, nil)
+	folder, err := setup.Begin("explain", study.TitleOf(names), study.SourceOf(names), nil)
 	if err != nil {
 		return study.Result{}, err
 	}

@@ -16,12 +16,12 @@ func (h *Teller) SayCapacities(f *analysis.Metrics) {
 		if use.First == nil && use.MinutesInSurge == 0 {
 			h.sayUnthrottled(LevelOf(!f.OutOfCores()), &use) // a want of cores is then the answer
 		} else {
-			h.Say(Answer, "capacity", "The capacity %s is overloaded%s (modelled). %s.%s",
+			h.Say(Answer, "capacity", "The capacity %s is overloaded%s (estimated). %s.%s",
 				use.Label(), period(&use), words.Capital(Stages(&use.Throttling)), recovery(&use))
 		}
 		h.sayCourse(&use)
 		if use.RefreshesQueued > 0 {
-			h.Say(Answer, "refreshes", "%s refreshes %s at a time, so %s had to wait, for up to %s (modelled).",
+			h.Say(Answer, "refreshes", "%s refreshes %s at a time, so %s had to wait, for up to %s (estimated).",
 				use.Label(), words.Count(use.SKU.Refreshes, "model"), words.Number(use.RefreshesQueued),
 				use.LongestRefreshWait)
 		}
@@ -61,7 +61,7 @@ func (h *Teller) SayCapacities(f *analysis.Metrics) {
 }
 
 func (h *Teller) sayUnthrottled(level Level, use *analysis.CapacityUse) {
-	h.Say(level, "capacity", "The capacity %s is not throttled (modelled): at its busiest it is %s of the way there.",
+	h.Say(level, "capacity", "The capacity %s is not throttled (estimated): at its busiest it is %s of the way there.",
 		use.Label(), words.Percent(max(use.Peak10m, use.Peak60m, use.Peak24h)))
 	h.Say(Detail, "capacity-peaks",
 		"Fabric throttles once the compute of the next 10 minutes, hour or day is all spoken for. "+

@@ -28,6 +28,8 @@ func (s *teller) sayOptions(z *Summary) {
 	for i, o := range advised(z) {
 		var text string
 		switch steps := s.stepsWords(o); {
+		case o == fixed && !s.recurs:
+			text = fmt.Sprintf("Use %s for this work, pay-as-you-go: a reservation binds you for a year.", o.Text)
 		case o == fixed && i == 0:
 			text = fmt.Sprintf("Run %s all the time, and reserve it if you will keep it for a year.", o.Text)
 		case o == fixed:
