@@ -1,42 +1,35 @@
 package agenda
 
 // A Queue is first in, first out, and stops allocating once it has grown. The zero value is empty.
+//
+// It is a slice and not a ring, since the compiler then inlines every method.
 type Queue[T any] struct {
-	ring       []T // its length is a power of two
-	head, size int
+	values []T
+	head   int // the values before it have left
 }
 
 // Len is the number of values waiting.
-func (q *Queue[T]) Len() int { return q.size }
+func (q *Queue[T]) Len() int { return len(q.values) - q.head }
 
-// At points to the value that is i places from the front.
-func (q *Queue[T]) At(i int) *T { return &q.ring[(q.head+i)&(len(q.ring)-1)] }
+// At points to the value that is i places from the front. The pointer is valid until the queue changes.
+func (q *Queue[T]) At(i int) *T { return &q.values[q.head+i] }
 
 // Push adds value at the back.
-func (q *Queue[T]) Push(value T) {
-	if q.size == len(q.ring) {
-		q.grow()
-	}
-	*q.At(q.size) = value
-	q.size++
-}
+func (q *Queue[T]) Push(value T) { q.values = append(q.values, value) }
 
 // Pop removes the value at the front. The queue must not be empty.
 func (q *Queue[T]) Pop() T {
-	value := *q.At(0)
+	value := q.values[q.head]
 	q.Drop()
 	return value
 }
 
-// Drop is Pop without the value.
+// Drop is Pop without the value. Once most of the slice has left, the rest moves to its start.
 func (q *Queue[T]) Drop() {
-	q.head = (q.head + 1) & (len(q.ring) - 1)
-	q.size--
-}
-
-func (q *Queue[T]) grow() {
-	ring := make([]T, max(8, 2*len(q.ring)))
-	n := copy(ring, q.ring[q.head:])
-	copy(ring[n:], q.ring[:q.head])
-	q.ring, q.head = ring, 0
+	const slack = 32 // so that a short queue seldom moves
+	q.head++
+	if 2*q.head > len(q.values)+slack {
+		q.values = q.values[:copy(q.values, q.values[q.head:])]
+		q.head = 0
+	}
 }
