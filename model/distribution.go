@@ -69,6 +69,23 @@ func (d *Distribution[T]) Draw(key RandKey) T {
 	return d.at(key.Uniform())
 }
 
+// A sampler is a distribution that is drawn from often, with what all draws have in common worked out.
+type sampler[T Figure] struct {
+	Distribution[T]
+	sigma float64
+}
+
+func newSampler[T Figure](d *Distribution[T]) sampler[T] { return sampler[T]{*d, d.sigma()} }
+
+// draw returns what Draw would for the next key of a sequence.
+func (s *sampler[T]) draw(from *Sequence) T {
+	if s.Fixed != 0 {
+		from.skip()
+		return s.Fixed
+	}
+	return s.quantile(from.Next().Uniform(), s.sigma)
+}
+
 // Mean is the average draw.
 func (d *Distribution[T]) Mean() float64 {
 	switch {
@@ -100,24 +117,34 @@ func (d *Distribution[T]) Scaled(factor float64) *Distribution[T] {
 	return scaled
 }
 
-// at returns the quantile u. The log-normal is cut off four deviations out, which gives it a
-// least value and keeps one freak draw from deciding a run.
+// at returns the quantile u.
 func (d *Distribution[T]) at(u float64) T {
+	if d == nil {
+		return 0
+	}
+	return d.quantile(u, d.sigma())
+}
+
+// quantile is at, given d's sigma. The log-normal is cut off four deviations out, which gives it a
+// least value and keeps one freak draw from deciding a run.
+func (d *Distribution[T]) quantile(u, sigma float64) T {
 	const tail = 4
 	switch {
-	case d == nil:
-		return 0
 	case d.Median != 0:
 		z := min(max(mathext.NormalQuantile(u), -tail), tail)
-		return nearest[T](min(float64(d.Median)*math.Exp(d.sigma()*z), float64(input.Longest)))
+		return nearest[T](min(float64(d.Median)*math.Exp(sigma*z), float64(input.Longest)))
 	case d.Max != 0 && isWhole[T]():
 		return d.Min + T(u*float64(d.Max-d.Min+1))
 	}
 	return d.Fixed + d.Min + T(u*float64(d.Max-d.Min))
 }
 
+// sigma is the shape of a log-normal distribution, and 0 for any other.
 func (d *Distribution[T]) sigma() float64 {
 	const z95 = 1.6448536269514722
+	if d.Median == 0 {
+		return 0
+	}
 	return math.Log(float64(d.P95)/float64(d.Median)) / z95
 }
 

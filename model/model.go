@@ -29,6 +29,17 @@ type Call struct {
 
 	// Resources need be given only where a limit on Op counts by them.
 	Resources fabric.Resources
+
+	route route // of the last request that was made with this Call
+}
+
+// A route is what the model looks up before it can answer a call. A caller that reuses its Call for
+// one request after another, as a worker does, mostly asks about the same again.
+type route struct {
+	subject
+	account *quota.Account
+	assumed *assumption
+	gate    *quota.Gate // nil if it depends on the resources of the call
 }
 
 // An Answer is one response.
@@ -62,29 +73,24 @@ type Model struct {
 
 	service *Service
 	life    time.Duration // of a token
-	chance  RandKey       // advanced by each draw
+	chance  Sequence      // of latencies and faults
 	tasks   uint16        // started so far
-	last    [8]assumption // profiles in use, so that a call costs no map lookup
-	evict   int           // the entry of last that was replaced most recently
+	assumed assumptions
+
+	hasFaults bool // that are drawn at random
 
 	sessions *simplelru.LRU[Task, session] // nil until there is one
-}
-
-// An assumption is a step's profile laid over its operation's.
-type assumption struct {
-	op   *fabric.Operation
-	step *Profile
-	Profile
-	ordinary *Distribution[time.Duration] // the latency of a call that does no work
 }
 
 // New returns the model of a service at the start of a run.
 func New(service *Service, seed uint64) *Model {
 	m := &Model{
-		Ledger:  quota.NewLedger(service.Rules),
-		service: service,
-		life:    service.Life(),
-		chance:  RandKey(seed).Stream(ServiceStream),
+		Ledger:    quota.NewLedger(service.Rules),
+		service:   service,
+		hasFaults: service.Faults.Dropped > 0 || service.Faults.Errors > 0,
+		life:      service.Life(),
+		chance:    Sequence(RandKey(seed).Stream(ServiceStream)),
+		assumed:   assumptions{service: service},
 	}
 	for name, c := range service.AllCapacities() {
 		if !service.Free {
@@ -98,19 +104,29 @@ func New(service *Service, seed uint64) *Model {
 
 // Answer decides a call that arrives at the time now, and writes the response to a.
 func (m *Model) Answer(now time.Duration, account *quota.Account, c *Call, a *Answer) {
-	assumed := m.assume(c)
-	*a = Answer{Latency: assumed.Latency.Draw(m.draw())}
+	if c.route.account != account || c.route.op != c.Op || c.route.step != c.Profile {
+		m.findRoute(account, c)
+	}
+	assumed := c.route.assumed
+	*a = Answer{}
+	a.Latency = assumed.latency.draw(&m.chance)
 	if c.TokenAge > m.life {
 		m.turnAway(assumed, a)
 		expire(c.Op, a)
 		return
 	}
 	var runs time.Duration
-	fault, faulty := m.fault()
-	if c.Op.Task != fabric.NoTask && !faulty {
+	fault := noFault
+	if m.hasFaults {
+		fault = m.drawFault()
+	}
+	if c.Op.Task != fabric.NoTask && fault == noFault {
 		runs = max(assumed.Runs(c.Key), c.Op.Task.Facts().Least)
 	}
-	gate := account.GateAt(c.Op, c.Resources)
+	gate := c.route.gate
+	if gate == nil {
+		gate = account.GateAt(c.Op, c.Resources)
+	}
 	refuser, stopped := gate.Refuser(now)
 	switch {
 	case refuser != nil:
@@ -119,19 +135,19 @@ func (m *Model) Answer(now time.Duration, account *quota.Account, c *Call, a *An
 	case m.service.Faults.overloaded(now):
 		m.turnAway(assumed, a)
 		throttle(c.Op, fabric.Capacity, a)
-	case faulty && fault == 0: // the connection drops
+	case fault == dropped:
 		a.Latency = 0
-	case faulty:
-		a.Status = fault
-		a.Code = fabric.CodeOf(fault)
+	case fault == failed:
+		a.Status = cmp.Or(m.service.Faults.Status, http.StatusServiceUnavailable)
+		a.Code = fabric.CodeOf(a.Status)
 	case c.Op.Session == fabric.UsesSession && m.hasEnded(now, c.Task):
 		m.turnAway(assumed, a)
 		a.Status = http.StatusNotFound
 		a.Code = fabric.CodeOf(a.Status)
-	case !assumed.Loads() && c.Op.Task == fabric.Refresh:
+	case !assumed.loads && c.Op.Task == fabric.Refresh:
 		runs += m.queueRefresh(now, c, runs)
 		m.succeed(now, c, assumed, runs, a)
-	case !assumed.Loads() || !c.isFirst():
+	case !assumed.loads || !c.isFirst():
 		m.succeed(now, c, assumed, runs, a)
 	default:
 		queued, ok := m.load(now, c, assumed, runs, a)
@@ -156,45 +172,40 @@ func (m *Model) Answer(now time.Duration, account *quota.Account, c *Call, a *An
 	gate.Spend(stopped, now, now+busy)
 }
 
-// assume returns what is assumed of a call, from a small cache if it can.
-func (m *Model) assume(c *Call) *assumption {
-	for i := range m.last {
-		if known := &m.last[i]; known.op == c.Op && known.step == c.Profile {
-			return known
-		}
-	}
-	m.evict = (m.evict + 1) % len(m.last)
-	known := &m.last[m.evict]
-	*known = assumption{
-		op:       c.Op,
-		step:     c.Profile,
-		Profile:  m.service.Profile(c.Op, c.Profile),
-		ordinary: m.service.Profile(c.Op, nil).Latency,
-	}
-	return known
+func (m *Model) findRoute(account *quota.Account, c *Call) {
+	c.route.subject = subject{c.Op, c.Profile}
+	c.route.account = account
+	c.route.assumed = m.assumed.of(c.route.subject)
+	c.route.gate = account.FixedGate(c.Op)
 }
 
-// draw returns the next key of the model's own random sequence.
-func (m *Model) draw() RandKey {
-	m.chance++
-	return m.chance.Child(0)
+func (m *Model) happens(chance Share) bool {
+	return chance > 0 && m.chance.Next().Uniform() < float64(chance)
 }
 
-func (m *Model) happens(chance Share) bool { return chance > 0 && m.draw().Uniform() < float64(chance) }
+// A fault is how the service fails a call at random.
+type fault uint8
 
-// fault returns the status with which the service fails the next call, if it does.
-func (m *Model) fault() (status int, faulty bool) {
-	faults := &m.service.Faults
-	if m.happens(faults.Dropped) {
-		return 0, true
+const (
+	noFault fault = iota
+	dropped       // the connection
+	failed        // with a status
+)
+
+func (m *Model) drawFault() fault {
+	switch {
+	case m.happens(m.service.Faults.Dropped):
+		return dropped
+	case m.happens(m.service.Faults.Errors):
+		return failed
 	}
-	return cmp.Or(faults.Status, http.StatusServiceUnavailable), m.happens(faults.Errors)
+	return noFault
 }
 
 // turnAway shortens the latency of a call whose work is never done.
 func (m *Model) turnAway(assumed *assumption, a *Answer) {
-	if *assumed.ordinary != *assumed.Latency {
-		a.Latency = min(a.Latency, assumed.ordinary.Draw(m.draw()))
+	if assumed.ordinary != assumed.latency {
+		a.Latency = min(a.Latency, assumed.ordinary.draw(&m.chance))
 	}
 }
 

@@ -16,6 +16,18 @@ func (k RandKey) Child(i int) RandKey {
 // Uniform maps k into [0, 1).
 func (k RandKey) Uniform() float64 { return float64(k>>11) / (1 << 53) }
 
+// A Sequence gives one key after another, for draws that do depend on the order of events.
+type Sequence RandKey
+
+// Next returns the next key.
+func (s *Sequence) Next() RandKey {
+	s.skip()
+	return RandKey(*s).Child(0)
+}
+
+// skip passes over a key without the cost of deriving it.
+func (s *Sequence) skip() { *s++ }
+
 // A Stream is one purpose for which a key is drawn on. Streams are negative, so that they never meet
 // a key's numbered children. Changing a value changes what every seed gives.
 type Stream int

@@ -44,6 +44,9 @@ func (g *Gate) At(level Level) Stack {
 // Refuser returns the meter that would refuse a call and its level, or else nil and Passed. It
 // spends nothing.
 func (g *Gate) Refuser(now time.Duration) (*Meter, Level) {
+	if g.Bucket.hasRoom() && g.Endpoint.hasRoom() {
+		return nil, Passed
+	}
 	if refuser := g.Bucket.Refuser(now); refuser != nil {
 		return refuser, AtBucket
 	}
@@ -55,7 +58,10 @@ func (g *Gate) Refuser(now time.Duration) (*Meter, Level) {
 
 // Spend counts a call that stopped at the given level, and is under way until the given time.
 func (g *Gate) Spend(stopped Level, now, until time.Duration) {
-	for level := AtBucket; level.Counts(stopped); level++ {
-		g.At(level).Spend(now, until)
+	if AtBucket.Counts(stopped) {
+		g.Bucket.Spend(now, until)
+	}
+	if AtEndpoint.Counts(stopped) {
+		g.Endpoint.Spend(now, until)
 	}
 }

@@ -66,6 +66,14 @@ func (a *Account) Gate(op *fabric.Operation) *Gate { return a.find(op).gate }
 // CountsByResource reports whether any limit on op is one of a dataset, a workspace or a capacity.
 func (a *Account) CountsByResource(op *fabric.Operation) bool { return a.find(op).byResource != nil }
 
+// FixedGate returns all the meters that any call of op must pass, or nil if they depend on its resources.
+func (a *Account) FixedGate(op *fabric.Operation) *Gate {
+	if known := a.find(op); known.byResource == nil {
+		return known.gate
+	}
+	return nil
+}
+
 // GateAt returns the meters that a call of op must pass if it is about the given resources.
 func (a *Account) GateAt(op *fabric.Operation, resources fabric.Resources) *Gate {
 	known := a.find(op)

@@ -89,6 +89,16 @@ func (s Stack) Refuser(now time.Duration) *Meter {
 	return refuser
 }
 
+// hasRoom is a quick test that no meter can be full, whatever the time. Most calls need no other.
+func (s Stack) hasRoom() bool {
+	for _, m := range s {
+		if m.used >= m.Calls || m.holding.Len() > 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // Spend counts a call on every meter.
 func (s Stack) Spend(now, until time.Duration) {
 	for _, m := range s {
