@@ -73,7 +73,12 @@ func (b *Bound) UnmarshalText(text []byte) error {
 }
 
 // Duration is the limit, or for ever if there is none.
-func (b Bound) Duration() time.Duration { return cmp.Or(time.Duration(b), input.Forever) }
+func (b Bound) Duration() time.Duration {
+	if b == 0 {
+		return input.Forever
+	}
+	return time.Duration(b)
+}
 
 // Stalls is who waits after a refusal.
 type Stalls string

@@ -31,7 +31,7 @@ func (c *Call) Timeout() time.Duration {
 	if c.Action.Step.Work != nil {
 		return input.Forever
 	}
-	return c.worker.process.Client.Timeout.Duration()
+	return c.worker.process.timeout
 }
 
 // SetResources says which workspace, dataset and capacity the call is about.

@@ -91,14 +91,12 @@ func Senders(program *plans.Program) []*trace.Sender {
 // Next returns a call that is due by the time now, or nil if there is none. The driver owns the call
 // until it gives it to Reply, and must not use it after that.
 func (e *Engine) Next(now time.Duration) *Call {
-	for !e.Done() {
+	for e.hasDue(now) {
 		var w *worker
 		if e.ready.Len() > 0 {
 			w = e.ready.Pop()
-		} else if at, ok := e.timers.First(); ok && at <= now {
-			_, w = e.timers.Take()
 		} else {
-			break
+			_, w = e.timers.Take()
 		}
 		e.clock = max(e.clock, w.now)
 		if e.run(w) {
@@ -106,6 +104,11 @@ func (e *Engine) Next(now time.Duration) *Call {
 		}
 	}
 	return nil
+}
+
+// hasDue reports whether some worker can go on by the time now.
+func (e *Engine) hasDue(now time.Duration) bool {
+	return (e.ready.Len() > 0 || e.timers.HasDue(now)) && !e.Done()
 }
 
 // Wake returns when Next will have more to do without a reply, or input.Forever. It is meaningful
@@ -137,13 +140,10 @@ func (e *Engine) Reply(now time.Duration, c *Call) {
 		wake = w.afterFailure()
 	}
 
-	if pace := w.process.Flow.Pace; pace != nil {
-		wake += pace.Sleep
-	}
 	e.release(w)
 	e.sink.Add(&c.Attempt)
 	c.clearWaits()
-	e.sleep(w, wake)
+	e.sleep(w, wake+w.process.sleep)
 	if e.halted {
 		e.endLastLaps()
 	}

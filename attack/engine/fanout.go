@@ -39,7 +39,9 @@ type fanOut struct {
 	key    model.RandKey
 	rows   []string // as JSON, if they came over HTTP and have a name
 
-	firstRow int // that is reserved for it in the feeds of its action
+	isLoop   bool // it is the root of a flow that repeats its steps for a time
+	isPlain  bool // its action only repeats steps
+	firstRow int  // that is reserved for it in the feeds of its action
 
 	iterations int // in all; a root that loops or has arrivals ignores it
 	begun      int
@@ -117,6 +119,7 @@ func (e *Engine) fork(w *worker, action *plans.Action, key model.RandKey, elemen
 		rows:       rows,
 		iterations: action.Plays(elements),
 		width:      action.Width,
+		isPlain:    isPlain(action),
 	}
 	if p.Users != nil && !action.AtOnce {
 		f.width = 1 // a user of a ramp must not take the place of one who is yet to start

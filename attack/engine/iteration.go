@@ -63,7 +63,9 @@ func (e *Engine) beginIteration(w *worker, f *fanOut) {
 		// Time in the backlog that the parent has not reported goes to its first iteration alone.
 		w.Attempt.Queued = f.parent.Attempt.Queued
 		f.parent.Attempt.Queued = 0
-		e.enterPlay(w, n)
+		if !f.isPlain {
+			e.enterPlay(w, n)
+		}
 	case p.timetable != nil:
 		w.Attempt.Queued = w.now - p.nextArrival
 		p.advanceArrival()
@@ -71,6 +73,11 @@ func (e *Engine) beginIteration(w *worker, f *fanOut) {
 			e.awaitArrival(p, w.now)
 		}
 	}
+}
+
+// isPlain reports whether enterPlay has nothing to do for the iterations of a step.
+func isPlain(action *plans.Action) bool {
+	return action.Feeds == nil && !action.IsGroup && !action.Split && action.PlayName == ""
 }
 
 // enterPlay fits the n-th iteration of a step's fan-out to the kind of that step.
@@ -99,7 +106,7 @@ func (e *Engine) endIteration(w *worker) (goesOn bool) {
 
 	// A loop whose steps take no time would never reach its end, so each pass is made to take some.
 	earliestEnd := w.iterationBegan + plans.MinPass
-	if p.isLoop(f) && w.now < earliestEnd && p.mayGoOn(w.now) {
+	if f.isLoop && w.now < earliestEnd && p.mayGoOn(w.now) {
 		w.deadline = p.deadline
 		e.sleep(w, earliestEnd)
 		return false

@@ -33,18 +33,18 @@ func (w *worker) beginCall(action *plans.Action, key model.RandKey) {
 	w.tokenIssued = p.token(w.now)
 	w.polls = 0
 	w.waits = 0
-	w.deadline = min(p.deadline, w.now+p.Client.CutOffAfter.Duration())
+	w.deadline = min(p.deadline, w.now+p.cutOff)
 
-	w.Action = action
-	w.Attempt.Origin = action.Op
-	w.Attempt.Step = &action.Label
 	w.Key = key
 	w.Offset = 0
 	w.HoursLeft = 0
 	w.Tables = action.Tables
 	w.Task = model.Task{}
-	w.Cursor = Cursor{}
+	w.Action = action
+	w.Attempt.Origin = action.Op
+	w.Attempt.Step = &action.Label
 	w.Values = nil
+	w.Cursor = Cursor{}
 
 	var resources fabric.Resources
 	if action.ByResource {
@@ -215,7 +215,7 @@ func (w *worker) nextWait(schedule *plans.Schedule, n int) time.Duration {
 	if w.process.Client.OneCounter {
 		n = w.waits
 	}
-	return schedule.Wait(n, w.process.nextJitter())
+	return schedule.Wait(n, w.process.jitter.Next())
 }
 
 // atLeastMinPass lengthens a wait so that a request and the wait after it take plans.MinPass.

@@ -30,17 +30,24 @@ type process struct {
 	loopEnds time.Duration // when a flow with for begins no more iterations
 	deadline time.Duration // from the flow's timeout
 
+	isPaced      bool // the flow has a rate, which pacer keeps
 	pacer        pacing.Pacer
 	stepPacers   map[*plans.Action]*pacing.Pacer // of the steps that have a pace and have been reached
 	quota        *quotaPace                      // nil unless the flow paces by quota
+	routes       []route                         // through quota, of the operations that it has sent
 	stalledUntil time.Duration                   // no worker sends before this; only stalls: all moves it
-	jitter       model.RandKey                   // the state of the random sequence that varies the client's waits
+	jitter       model.Sequence                  // varies the client's waits
+
+	// Every request needs these, so they are read from the plan once.
+	sleep   time.Duration // after each response
+	timeout time.Duration // of a request
+	cutOff  time.Duration // of a logical call
 
 	feeds  feeds
 	finite []*plans.Feed // when one of these runs out, the flow's steps start no more
 
 	tokenIssued time.Duration
-	tokenLife   time.Duration
+	tokenKept   time.Duration // for how long the process keeps each
 
 	timetable   *plans.Timetable // nil unless the flow has arrivals or every
 	nextArrival time.Duration    // the earliest that has not begun; input.Forever after the last
@@ -57,17 +64,23 @@ func newProcess(spec *plans.Process, sender *trace.Sender, seed uint64, tokenLif
 	p := &process{
 		Process:     spec,
 		sender:      sender,
-		root:        fanOut{body: spec.Actions, key: key, iterations: 1, width: spec.Workers},
+		root:        fanOut{body: spec.Actions, key: key, iterations: 1, width: spec.Workers, isLoop: spec.For > 0},
 		idle:        spec.Workers,
 		places:      spec.Workers,
 		began:       began,
 		loopEnds:    began + spec.For,
 		deadline:    began + cmp.Or(spec.Flow.Timeout, input.Forever),
+		isPaced:     spec.Flow.Pace.HasRate(),
 		pacer:       newPacer(spec.Flow.Pace),
-		jitter:      key.Stream(model.ClientStream),
+		jitter:      model.Sequence(key.Stream(model.ClientStream)),
+		timeout:     spec.Client.Timeout.Duration(),
+		cutOff:      spec.Client.CutOffAfter.Duration(),
 		finite:      spec.Finite(),
 		tokenIssued: began,
-		tokenLife:   tokenLife,
+		tokenKept:   keptFor(tokenLife),
+	}
+	if spec.Flow.Pace != nil {
+		p.sleep = spec.Flow.Pace.Sleep
 	}
 	p.open = []*fanOut{&p.root}
 	p.alarm = worker{process: p, stage: alarming}
@@ -128,17 +141,15 @@ func (e *Engine) setAlarm(p *process, at time.Duration) {
 	e.timers.Add(p.alarm.now, &p.alarm)
 }
 
-// isLoop reports whether f is the steps of a flow that repeats them for a time.
-func (p *process) isLoop(f *fanOut) bool { return f == &p.root && p.For > 0 }
-
 // hasMore reports whether f has iterations that have not begun, whether or not they are due.
 func (p *process) hasMore(f *fanOut, now time.Duration) bool {
+	isRoot := f == &p.root
 	switch {
-	case len(p.finite) > 0 && f == &p.root && p.feeds.left(p.finite) == 0:
+	case isRoot && len(p.finite) > 0 && p.feeds.left(p.finite) == 0:
 		return false
-	case f == &p.root && p.timetable != nil:
+	case isRoot && p.timetable != nil:
 		return p.nextArrival != input.Forever
-	case p.isLoop(f):
+	case f.isLoop:
 		return now < p.loopEnds
 	}
 	return f.begun < f.iterations
@@ -146,14 +157,16 @@ func (p *process) hasMore(f *fanOut, now time.Duration) bool {
 
 // mayBegin reports whether a worker could begin an iteration of f now.
 func (p *process) mayBegin(f *fanOut, now time.Duration) bool {
-	if f.running >= f.width || !p.hasMore(f, now) {
+	switch {
+	case f.running >= f.width:
+		return false
+	case f == &p.root:
+		return p.hasMore(f, now) && p.mayGoOn(now) && p.nextArrival <= now
+	case f.begun >= f.iterations:
 		return false
 	}
-	if f.results != nil {
-		// These finish logical calls that have begun, so they run even if the process has stopped.
-		return true
-	}
-	return p.mayGoOn(now) && (f != &p.root || p.nextArrival <= now)
+	// Results finish logical calls that have begun, so they are fetched even if the process has stopped.
+	return f.results != nil || p.mayGoOn(now)
 }
 
 // mayGoOn reports whether more work may begin, and stops the process if its deadline has come. Call it
@@ -174,19 +187,17 @@ func (p *process) stop(why trace.Halt) {
 
 func (p *process) isStopped() bool { return p.outcome.CutShort != trace.NotHalted }
 
-// token returns when the token that the process would use now was issued. Like Microsoft's sign-in
-// libraries, it keeps one until shortly before it expires.
-func (p *process) token(now time.Duration) time.Duration {
+// keptFor is how long a process keeps a token. Like Microsoft's sign-in libraries, it does so until shortly
+// before the token expires.
+func keptFor(tokenLife time.Duration) time.Duration {
 	const early = 5 * time.Minute
-	keptFor := p.tokenLife - min(early, p.tokenLife/2)
-	if now-p.tokenIssued >= keptFor {
+	return tokenLife - min(early, tokenLife/2)
+}
+
+// token returns when the token that the process would use now was issued.
+func (p *process) token(now time.Duration) time.Duration {
+	if now-p.tokenIssued >= p.tokenKept {
 		p.tokenIssued = now
 	}
 	return p.tokenIssued
-}
-
-// nextJitter returns the key that varies the client's next wait.
-func (p *process) nextJitter() model.RandKey {
-	p.jitter++
-	return p.jitter.Child(0)
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"tensile/attack/pacing"
+	"tensile/fabric"
 	"tensile/internal/agenda"
 	"tensile/internal/input"
 	"tensile/model/quota"
@@ -59,14 +60,35 @@ type place struct {
 	ofTask bool // it is kept for as long as the task that the request starts is polled
 }
 
-// linesOf appends the lines of all limits on w's request.
-func (q *quotaPace) linesOf(w *worker, lines []*line) []*line {
-	gate := q.accounts.Of(w.process.Who).GateAt(w.Op, w.Resources)
+// A route is the lines that a process's requests of one operation pass, whatever they are about.
+type route struct {
+	op    *fabric.Operation
+	lines []*line
+}
+
+// lines returns those of all limits on w's request.
+func (w *worker) lines() []*line {
+	p := w.process
+	for _, known := range p.routes {
+		if known.op == w.Op {
+			return known.lines
+		}
+	}
+	account := p.quota.accounts.Of(p.Who)
+	lines := p.quota.linesAt(account.GateAt(w.Op, w.Resources), p.Process)
+	if !account.CountsByResource(w.Op) {
+		p.routes = append(p.routes, route{w.Op, lines})
+	}
+	return lines
+}
+
+// linesAt returns a line for each meter of a gate, and makes it on first use.
+func (q *quotaPace) linesAt(gate *quota.Gate, p *plans.Process) (lines []*line) {
 	for _, stack := range [...]quota.Stack{gate.Bucket, gate.Endpoint} {
 		for _, meter := range stack {
 			l := q.lines[meter]
 			if l == nil {
-				l = &line{Limit: pacing.NewLimit(meter.Rule, q.shares.Of(w.process.Process, meter.Rule))}
+				l = &line{Limit: pacing.NewLimit(meter.Rule, q.shares.Of(p, meter.Rule))}
 				q.lines[meter] = l
 			}
 			lines = append(lines, l)
@@ -84,7 +106,7 @@ func (e *Engine) admit(w *worker) bool {
 		e.ready.Push(w)
 		return false
 	}
-	lines := w.process.quota.linesOf(w, make([]*line, 0, 4))
+	lines := w.lines()
 	switch blocker := w.blocker(lines); blocker {
 	case nil:
 		for _, l := range lines {

@@ -20,50 +20,68 @@ type Answerer interface {
 // Virtual runs the engine to its end in virtual time. Nothing sleeps, so the result is exact. The
 // error says why the run stopped early, if it did. tick may be nil.
 func Virtual(ctx context.Context, e *Engine, answerer Answerer, tick Tick) error {
-	const attemptsPerTick = 512
-	var (
-		now      time.Duration
-		inFlight agenda.TimerQueue[*Call] // by the time of the response
-		stopped  error
-	)
-	stopIf := func(err error) {
-		if err != nil {
-			stopped = err
-			e.Halt()
-		}
-	}
+	d := &virtual{engine: e, answerer: answerer, check: func() error { return e.Check(ctx, tick) }}
+	return d.drive()
+}
+
+// virtual is the state of the virtual driver.
+type virtual struct {
+	engine   *Engine
+	answerer Answerer
+	check    func() error
+	now      time.Duration
+	inFlight agenda.TimerQueue[*Call] // by the time of the response
+	stopped  error
+}
+
+func (d *virtual) drive() error {
 	for {
-		// Send all that is due. Each answer is known at once, but is kept until its latency has passed.
-		for c := e.Next(now); c != nil; c = e.Next(now) {
-			err := answerer.Answer(now, c)
-			if err != nil {
-				stopIf(err)
-				break
-			}
-			if timeout := c.Timeout(); c.Answer.Latency > timeout {
-				c.Answer = model.Answer{Latency: timeout} // to the client, no response came
-			}
-			inFlight.Add(now+c.Answer.Latency, c)
-			if e.sent%attemptsPerTick == 0 {
-				stopIf(e.Check(ctx, tick))
-			}
-		}
+		d.sendDue()
 
 		// Move on to the next event. A response comes before a timer that is due at the same time.
-		wake := e.Wake()
-		responseAt, isAwaited := inFlight.First()
+		wake := d.engine.Wake()
 		switch {
-		case isAwaited && responseAt <= wake:
-			var c *Call
-			now, c = inFlight.Take()
-			e.Reply(now, c)
-		case e.Done():
-			return stopped
+		case d.inFlight.HasDue(wake):
+			at, c := d.inFlight.Take()
+			d.now = at
+			d.engine.Reply(at, c)
+		case d.engine.Done():
+			return d.stopped
 		case wake > input.Longest:
-			stopIf(ErrTooLong)
+			d.stopIf(ErrTooLong)
 		default:
-			now = wake
+			d.now = wake
 		}
+	}
+}
+
+// sendDue sends all that is due. Each answer is known at once, but is kept until its latency has passed.
+func (d *virtual) sendDue() {
+	const attemptsPerTick = 512
+	for d.engine.hasDue(d.now) {
+		c := d.engine.Next(d.now)
+		if c == nil {
+			return
+		}
+		if err := d.answerer.Answer(d.now, c); err != nil {
+			d.stopIf(err)
+			return
+		}
+		if timeout := c.Timeout(); c.Answer.Latency > timeout {
+			c.Answer = model.Answer{Latency: timeout} // to the client, no response came
+		}
+		d.inFlight.Add(d.now+c.Answer.Latency, c)
+		if d.engine.sent%attemptsPerTick == 0 {
+			d.stopIf(d.check())
+		}
+	}
+}
+
+// stopIf halts the engine, unless err is nil.
+func (d *virtual) stopIf(err error) {
+	if err != nil {
+		d.stopped = err
+		d.engine.Halt()
 	}
 }
 

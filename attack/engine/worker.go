@@ -59,33 +59,42 @@ type worker struct {
 //
 // Each function that it calls reports whether w can go on at once. One that reports false has put w
 // where it will be found again: in a queue, on a fan-out as its parent, or on the spare list.
+//
+// The stages are tried in the order in which a logical call passes them, so that one round of the loop
+// usually takes a worker from a response to its next request.
 func (e *Engine) run(w *worker) (isDue bool) {
-	for goesOn := true; goesOn; {
-		switch w.stage {
-		case stepping:
-			goesOn = e.step(w)
-		case following:
-			w.readyRequest(w.nextOp, w.nextRole)
-		case holding:
-			goesOn = e.pace(w)
-		case sending:
-			switch {
-			case !w.maySend():
-				e.leaveLine(w)
-			case w.process.quota != nil && !e.admit(w):
-				return false
-			default:
-				e.send(w)
-				return true
-			}
-		case settling:
-			goesOn = e.settle(w)
-		case alarming:
-			e.soundAlarm(w)
+	for {
+		if w.stage == settling && !e.settle(w) {
 			return false
 		}
+		if w.stage == stepping && !e.step(w) {
+			return false
+		}
+		if w.stage == following {
+			w.readyRequest(w.nextOp, w.nextRole)
+		}
+		if w.stage == holding {
+			if w.needsNoSlot() {
+				w.stage = sending
+			} else if !e.pace(w) {
+				return false
+			}
+		}
+		switch {
+		case w.stage == alarming:
+			e.soundAlarm(w)
+			return false
+		case w.stage != sending:
+			continue
+		case !w.maySend():
+			e.leaveLine(w)
+		case w.process.quota != nil && !e.admit(w):
+			return false
+		default:
+			e.send(w)
+			return true
+		}
 	}
-	return false
 }
 
 // soundAlarm handles an alarm: that of a process, or else the one that After has set.
@@ -109,18 +118,23 @@ func (e *Engine) sleep(w *worker, until time.Duration) {
 	e.timers.Add(until, w)
 }
 
-// step begins w's next step, or ends its iteration if there is none or the process has stopped.
+// step begins w's next step. If there is none, or the process has stopped, it ends the iteration first, and
+// takes the first step of the next if w gets one.
 func (e *Engine) step(w *worker) (goesOn bool) {
 	p := w.process
 	if w.timing.step.Name != "" {
 		e.endLap(&w.timing.step)
 	}
-	if w.nextStep == w.endStep {
-		return e.endIteration(w)
-	}
-	if !p.mayGoOn(w.now) {
-		w.abandonLaps()
-		return e.endIteration(w)
+	for w.nextStep == w.endStep || !p.mayGoOn(w.now) {
+		if w.nextStep != w.endStep {
+			w.abandonLaps()
+		}
+		if !e.endIteration(w) {
+			return false
+		}
+		if w.stage != stepping {
+			return true // the iteration fetches a result
+		}
 	}
 	action := w.fan.body[w.nextStep]
 	key := w.key.Child(w.nextStep)
@@ -151,6 +165,12 @@ func (e *Engine) step(w *worker) (goesOn bool) {
 
 // skipRemainingSteps makes w's iteration end when it next takes a step.
 func (w *worker) skipRemainingSteps() { w.nextStep = w.endStep }
+
+// needsNoSlot reports whether no pace, stall or end of a loop bears on w's request.
+func (w *worker) needsNoSlot() bool {
+	p := w.process
+	return !p.isPaced && w.Action.Step.Pace == nil && w.now >= p.stalledUntil && w.now < w.lastChance()
+}
 
 // pace books a slot for w's request, and holds w until then. Every attempt takes a slot: retries,
 // pages and polls too.
@@ -184,7 +204,7 @@ func (e *Engine) pace(w *worker) (goesOn bool) {
 
 // lastChance is when w's iteration is dropped if it has still sent nothing, since its loop is over.
 func (w *worker) lastChance() time.Duration {
-	if !w.hasSent && w.process.isLoop(w.fan) {
+	if !w.hasSent && w.fan.isLoop {
 		return w.process.loopEnds
 	}
 	return math.MaxInt64
