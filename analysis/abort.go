@@ -138,12 +138,10 @@ func (m *Monitor) abort(miss *Abort) {
 func (m *Monitor) watchQuotas(a *trace.Attempt) {
 	m.quotas.Add(a)
 	most := plans.Allowance{Share: *m.program.Expect.QuotaAtMost}
-	for _, gauges := range m.quotas.cell(a, a.Op).passage.gauges {
-		for _, g := range gauges {
-			if used := max(g.peak, g.window.Used); used > most.Of(g.Calls) {
-				got := words.Percent(Percent(used, g.Calls)) + " of " + g.limit.name
-				m.abort(missAt(a, "quota_at_most", m.program.Expect.QuotaAtMost.String(), got))
-			}
+	for _, g := range m.quotas.cell(a, a.Op).passage.gauges {
+		if used := max(g.peak, g.window.Used); used > most.Of(g.Calls) {
+			got := words.Percent(Percent(used, g.Calls)) + " of " + g.limit.name
+			m.abort(missAt(a, "quota_at_most", m.program.Expect.QuotaAtMost.String(), got))
 		}
 	}
 }

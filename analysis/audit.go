@@ -77,8 +77,8 @@ func (u *union) add(start, end time.Duration) {
 // A passage is the gate between one identity and one operation, with a gauge on each of its meters.
 type passage struct {
 	*quota.Gate
-	gauges     [quota.Passed][]*gauge // by level
-	byResource bool                   // it holds only for the calls that are about the same resources
+	gauges     []*gauge
+	byResource bool // it holds only for the calls that are about the same resources
 }
 
 func newQuotaReplay(rules quota.Rules) *quotaReplay {
@@ -90,7 +90,7 @@ func (r *quotaReplay) passage(who fabric.Identity, op *fabric.Operation, resourc
 	p := passage{Gate: account.GateAt(op, resources), byResource: account.CountsByResource(op)}
 	for level := range quota.Passed {
 		for _, meter := range p.At(level) {
-			p.gauges[level] = append(p.gauges[level], r.gauge(meter, level))
+			p.gauges = append(p.gauges, r.gauge(meter, level))
 		}
 	}
 	return p
@@ -183,8 +183,8 @@ func otherRefuser(a *trace.Attempt) string {
 
 // charge spends the limits that count an attempt which stopped at the given level.
 func (r *quotaReplay) charge(a *trace.Attempt, p *passage, stopped quota.Level) {
-	for level := quota.AtBucket; level.Counts(stopped); level++ {
-		for _, g := range p.gauges[level] {
+	for _, g := range p.gauges {
+		if g.level.Counts(stopped) {
 			r.spend(a, g)
 		}
 	}
@@ -224,11 +224,9 @@ func (r *quotaReplay) reclassifyReordered(g *gauge, filled time.Duration) {
 
 // release frees the places that a task held, once a poll has shown that it is over.
 func (p *passage) release() {
-	for _, gauges := range p.gauges {
-		for _, g := range gauges {
-			if g.Kind == fabric.Concurrent {
-				g.Hold(-1)
-			}
+	for _, g := range p.gauges {
+		if g.Kind == fabric.Concurrent {
+			g.Hold(-1)
 		}
 	}
 }
@@ -254,7 +252,7 @@ func (r *quotaReplay) miss(a *trace.Attempt, p *passage) *gauge {
 func (p *passage) likeliestRefuser(a *trace.Attempt) *gauge {
 	var likeliest *gauge
 	fullest := -1.0
-	for _, g := range slices.Concat(p.gauges[:]...) {
+	for _, g := range p.gauges {
 		g.Open(a.Sent)
 		g.sync()
 		share := float64(g.window.Used) / float64(g.Calls)

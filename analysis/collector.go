@@ -23,7 +23,8 @@ type Collector struct {
 	oneLane bool
 
 	nextSeq uint64
-	early   agenda.Queue[trace.Attempt] // by Seq from nextSeq; a gap has no Sender
+	early   agenda.Queue[*trace.Attempt] // by Seq from nextSeq; a gap is nil
+	spare   agenda.Queue[*trace.Attempt] // that early has held
 
 	refusedByCode, errorsByCause map[string]int
 	failedByCause                map[string]int
@@ -49,6 +50,7 @@ type senderCells struct {
 
 // A cell is one sender's traffic on one operation.
 type cell struct {
+	sender  *senderCells
 	op      *fabric.Operation
 	passage passage
 	tally   Tally
@@ -112,6 +114,7 @@ func (c *Collector) cell(a *trace.Attempt, op *fabric.Operation) *cell {
 		s.began = max(a.Due-a.Held, 0)
 	}
 	s.cells = append(s.cells, &cell{
+		sender:  s,
 		op:      op,
 		passage: c.replay.passage(sender.Who, op, a.Resources),
 		times:   c.responses.operation(op.Name),
@@ -136,23 +139,40 @@ func (c *Collector) Add(a *trace.Attempt) {
 		c.count(a)
 		return
 	}
-	place := int(a.Seq - c.nextSeq)
-	for c.early.Len() <= place {
-		c.early.Push(trace.Attempt{})
+	if a.Seq == c.nextSeq && c.early.Len() > 0 {
+		c.count(a)
+		c.takeFirst() // its own gap
+	} else {
+		c.keep(a)
 	}
-	*c.early.At(place) = *a
-	c.early.At(place).HTTP = nil
-	if a.Status == 0 && a.HTTP != nil {
-		c.early.At(place).HTTP = new(*a.HTTP)
-	}
-	for c.early.Len() > 0 && c.early.At(0).Sender != nil {
+	for c.early.Len() > 0 && *c.early.At(0) != nil {
 		c.takeFirst()
 	}
 }
 
+// keep puts a copy of an attempt in its place among the early ones.
+func (c *Collector) keep(a *trace.Attempt) {
+	if c.spare.Len() == 0 {
+		c.spare.Push(new(trace.Attempt))
+	}
+	kept := c.spare.Pop()
+	*kept = *a
+	kept.HTTP = nil
+	if a.Status == 0 && a.HTTP != nil {
+		kept.HTTP = new(*a.HTTP)
+	}
+	place := int(a.Seq - c.nextSeq)
+	for c.early.Len() <= place {
+		c.early.Push(nil)
+	}
+	*c.early.At(place) = kept
+}
+
+// takeFirst counts the attempt at nextSeq, unless it is missing, and goes on to the next.
 func (c *Collector) takeFirst() {
-	if a := c.early.At(0); a.Sender != nil {
+	if a := *c.early.At(0); a != nil {
 		c.count(a)
+		c.spare.Push(a)
 	}
 	c.early.Drop()
 	c.nextSeq++
@@ -172,14 +192,14 @@ func (c *Collector) count(a *trace.Attempt) {
 	cell := c.cell(a, a.Op)
 	cell.tally.count(a)
 	cell.finish = max(cell.finish, a.Finished())
-	lane := c.senders[a.Sender.Index].lane
+	sender := cell.sender
 	if until := c.replay.observe(a, &cell.passage); until > 0 {
-		c.traffic.Lanes[lane].Blocked.block(a.Sent, until)
+		c.traffic.Lanes[sender.lane].Blocked.block(a.Sent, until)
 	}
 	if a.Role == trace.Poll && a.State > fabric.Running {
 		c.cell(a, a.Origin).passage.release()
 	}
-	c.plot(a, lane)
+	c.plot(a, sender.lane)
 	if a.Sender.Background {
 		return
 	}
@@ -190,17 +210,17 @@ func (c *Collector) count(a *trace.Attempt) {
 	switch {
 	case a.Refused():
 		c.refusedByCode[a.Code]++
-		c.senders[a.Sender.Index].lastRefused = a.Sent
+		sender.lastRefused = a.Sent
 	case !a.Accepted():
 		c.errorsByCause[errorCause(a)]++
 	}
 	if a.Role == trace.Poll && a.Origin != nil {
-		c.senders[a.Sender.Index].lastPoll = Poll{At: Seconds(a.Sent), Operation: a.Origin.Name}
+		sender.lastPoll = Poll{At: Seconds(a.Sent), Operation: a.Origin.Name}
 	}
 	c.checks.count(a)
 	if a.End.Failed() {
 		c.failedByCause[a.End.String()]++
-		c.senders[a.Sender.Index].fail(a)
+		sender.fail(a)
 	}
 }
 

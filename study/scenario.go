@@ -9,6 +9,7 @@ import (
 	"tensile/analysis"
 	"tensile/attack/engine"
 	"tensile/internal/input"
+	"tensile/internal/parallel"
 	"tensile/internal/words"
 	"tensile/model"
 	"tensile/plans"
@@ -66,9 +67,10 @@ func (s *Scenario) Play(
 ) (*analysis.Metrics, error) {
 	collector := analysis.NewCollector(s.Service.Rules, engine.Senders(s.Program))
 	collector.Follow(s.Program, s.Seed, driver.Source())
-	sink, flush := trace.Sink(collector), func() error { return nil }
+	sink, awaitCollector := beside(ctx, collector, driver.Source())
+	flush := func() error { return nil }
 	if record != nil {
-		sink, flush = trace.Sinks{collector, record}, record.Flush
+		sink, flush = trace.Sinks{sink, record}, record.Flush
 	}
 	aborter := s.newAborter(driver.Source())
 	if aborter != nil {
@@ -86,6 +88,7 @@ func (s *Scenario) Play(
 		}
 		return cmp.Or(flush(), supervise())
 	})
+	awaitCollector()
 	if flushErr := flush(); flushErr != nil {
 		err = flushErr
 	}
@@ -98,6 +101,16 @@ func (s *Scenario) Play(
 	figures := collector.Close(outcome, s.LowerBound)
 	figures.AddCapacities(driver.Capacities())
 	return figures, aborter.conclude(figures, err)
+}
+
+// beside puts the collector of a prediction on another core, if there is one to spare. The collector has
+// had all that the sink was given once await has returned.
+func beside(ctx context.Context, collector *analysis.Collector, source trace.Source) (sink trace.Sink, await func()) {
+	if source != trace.FromModel || !parallel.HasSpareCore(ctx) {
+		return collector, func() {}
+	}
+	relay := trace.NewRelay(collector)
+	return relay, relay.Close
 }
 
 // supervision sets the Supervisors among some sinks to work, and returns one tick for them all.

@@ -53,8 +53,8 @@ type Attempt struct {
 	fabric.Verdict
 	Delayed bool // by an overloaded capacity
 	State   fabric.State
-	Rows    int
 	End     Ending
+	Rows    int
 	Check   *Check // nil unless the response was put to the checks of its step
 
 	HTTP *Exchange // nil if the model answered
