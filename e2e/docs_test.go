@@ -43,35 +43,48 @@ func pages(t *testing.T) []string {
 }
 
 // TestCommandsInDocs runs each tensile command of a page's sh blocks, beside the files that its other
-// blocks name on their first line. Commands that need a tenant or never end are in bash blocks.
+// blocks name on their first line. Each line of a text block must be in what the last command printed,
+// up to any " ...". Commands that need a tenant or never end are in bash blocks.
 func TestCommandsInDocs(t *testing.T) {
 	var scripts []string
 	for _, page := range pages(t) {
 		if filepath.ToSlash(page) == reportHowTo {
 			continue // it has a test of its own
 		}
-		var commands, files strings.Builder
-		for _, block := range fencePattern.FindAllStringSubmatch(read(t, page), -1) {
-			if name := filePattern.FindStringSubmatch(block[2]); name != nil {
-				fmt.Fprintf(&files, "-- %s --\n%s", name[1], block[2])
-			}
-			for line := range strings.SplitSeq(asCommands.Replace(block[2]), "\n") {
-				if block[1] == "sh" && strings.HasPrefix(line, "tensile ") {
-					fmt.Fprintf(&commands, "exits %s sh -c '%s'\n",
-						cmp.Or(exitPattern.FindStringSubmatch(line)[1], "0"), strings.ReplaceAll(line, "'", "''"))
-				}
-			}
-		}
-		if commands.Len() > 0 {
-			script := "[windows] skip\n"
-			if strings.Contains(files.String(), "curl ") {
-				script += "needs curl\n"
-			}
-			script += commands.String() + files.String()
+		if script := scriptOf(read(t, page)); script != "" {
 			scripts = append(scripts, testkit.File(t, filepath.Base(page)+".txtar", script))
 		}
 	}
 	runScripts(t, testscript.Params{Files: scripts})
+}
+
+// scriptOf returns the script that follows a page, or "" if the page has no commands.
+func scriptOf(page string) string {
+	quote := func(word string) string { return "'" + strings.ReplaceAll(word, "'", "''") + "'" }
+	var commands, files strings.Builder
+	for _, block := range fencePattern.FindAllStringSubmatch(page, -1) {
+		language, text := block[1], block[2]
+		if name := filePattern.FindStringSubmatch(text); name != nil {
+			fmt.Fprintf(&files, "-- %s --\n%s", name[1], text)
+		}
+		for line := range strings.SplitSeq(asCommands.Replace(text), "\n") {
+			switch {
+			case language == "sh" && strings.HasPrefix(line, "tensile "):
+				code := cmp.Or(exitPattern.FindStringSubmatch(line)[1], "0")
+				fmt.Fprintf(&commands, "exits %s sh -c %s\n", code, quote(line))
+			case language == "text" && line != "":
+				fmt.Fprintf(&commands, "stdout %s\n", quote(regexp.QuoteMeta(strings.TrimSuffix(line, " ..."))))
+			}
+		}
+	}
+	if commands.Len() == 0 {
+		return ""
+	}
+	setup := "[windows] skip\nenv VERBOSE=\n"
+	if strings.Contains(files.String(), "curl ") {
+		setup += "needs curl\n"
+	}
+	return setup + commands.String() + files.String()
 }
 
 // anchors returns the names that GitHub gives to the headings of a page.
