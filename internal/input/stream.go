@@ -29,7 +29,7 @@ type Stream struct {
 	start []byte // of a pipe, in whole lines; nil for a file
 }
 
-// Open returns the text of a file, which may be compressed with gzip.
+// Open returns the text of a file, which may be compressed with gzip. Its lines end in LF or CR LF.
 func Open(file string) (*Stream, error) {
 	f := os.Stdin
 	if file == Stdin {
@@ -52,6 +52,9 @@ func Open(file string) (*Stream, error) {
 		return nil, Unreadable(file, err)
 	}
 	s := &Stream{Reader: bufio.NewReaderSize(Text(content), headSize), Closer: f, File: file}
+	if endsLinesInCR(s.Head()) {
+		s.Reader = bufio.NewReaderSize(lineFeeder{s.Reader}, headSize)
+	}
 	if f == os.Stdin || !IsFile(file) {
 		head, _ := s.Peek(headSize) // as in Head
 		if len(head) == headSize {

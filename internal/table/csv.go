@@ -7,9 +7,6 @@ import (
 	"io"
 	"strings"
 
-	"golang.org/x/text/runes"
-	"golang.org/x/text/transform"
-
 	"tensile/internal/input"
 )
 
@@ -41,14 +38,6 @@ func (f *file) separator(head []byte) rune {
 	return 0
 }
 
-// macLines turns the carriage returns of Excel's CSV for Macintosh into line feeds.
-var macLines = runes.Map(func(r rune) rune {
-	if r == '\r' {
-		return '\n'
-	}
-	return r
-})
-
 // A budget bounds one record, so that an open quote cannot take all of the memory.
 type budget struct {
 	io.LimitedReader
@@ -65,10 +54,6 @@ func (b *budget) Read(p []byte) (int, error) {
 
 func (f *file) readCSV(in *input.Stream) error {
 	head, text := in.Head(), &budget{R: in}
-	if bytes.Count(head, []byte("\r")) > 2*bytes.Count(head, []byte("\n")) {
-		head = macLines.Bytes(head)
-		text.R = transform.NewReader(in, macLines)
-	}
 	separator := f.separator(head)
 	if separator == 0 {
 		return ErrUnrecognised

@@ -76,6 +76,10 @@ func (g *grid) take(record []string) error {
 				g.adopt(h) // files have been joined
 				return nil
 			}
+			if g.mayBeTotal(record) {
+				g.row.Err = g.place.Errorf("the row has figures but no time or name, as a total has; " +
+					"if it is one, remove it or write Total in its first cell, and if not, fill it in")
+			}
 		}
 	}
 	g.rows++
@@ -189,7 +193,7 @@ func (g *grid) isData(record []string) bool {
 	for i, c := range g.columns {
 		text := cellAt(record, i)
 		isTimeColumn := c.rank > 0 && slices.Contains(g.Times, c.field)
-		if isTimeColumn && (g.spellingOf(text) != nil || isFigure(text)) {
+		if isTimeColumn && (g.spellingOf(text) != nil || isFigure(text) || dotNetTime.MatchString(text)) {
 			return true
 		}
 	}
@@ -234,6 +238,16 @@ func (g *grid) kindOf(record []string) recordKind {
 		return note
 	}
 	return data
+}
+
+// mayBeTotal reports whether the current row has nothing but figures, and none of them for its time. It may as well
+// be a row that has lost its other cells.
+func (g *grid) mayBeTotal(record []string) bool {
+	hasTime := func(f Field) bool { return g.row.Text(f) != "" }
+	hasFigure := func(f Field) bool { return isFigure(g.row.Text(f)) }
+	isText := func(text string) bool { return !isFigure(strings.TrimSpace(text)) }
+	return slices.ContainsFunc(g.Figures, hasFigure) && !slices.ContainsFunc(g.Times, hasTime) &&
+		!slices.ContainsFunc(filled(record), isText)
 }
 
 // labelsTotal reports whether a cell makes the current row a total: it is a word for one, and all

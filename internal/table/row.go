@@ -75,8 +75,8 @@ func (r *Row) reset(line int) {
 type column struct {
 	header string // as the file spells it
 	field  Field
-	rank   int    // of the header among those of its field, from 1; 0 if the layout does not know it
-	isUTC  bool   // the header says that its times are
+	rank   int // of the header among those of its field, from 1; 0 if the layout does not know it
+	zone   headerZone
 	salt   uint64 // odd, and the same for every spelling of the header
 }
 
@@ -117,17 +117,29 @@ func (h *headers) column(header string) *column {
 	if len(h.known) < mostKnown {
 		h.known[header] = c
 	}
-	c.isUTC = strings.HasSuffix(key, "utc")
-	bare := Key(qualifier.ReplaceAllString(header, ""))
+	name, zone := cutZone(c.header)
+	c.zone = zone
+	c.zone.isZoned = zone.isZoned || strings.HasSuffix(key, "utc")
 	// Log Analytics writes TimeGenerated [UTC], or TimeGenerated [Local Time].
 	zoneless := strings.TrimSuffix(strings.TrimSuffix(key, "utc"), "localtime")
-	for _, name := range []string{key, bare, zoneless} {
-		for field, names := range h.names {
-			if i := slices.Index(names, name); i >= 0 {
-				c.field, c.rank = Field(field), i+1
-				return c
-			}
+	c.field, c.rank = h.find(key, Key(qualifier.ReplaceAllString(header, "")), zoneless)
+	if c.rank == 0 && name != c.header {
+		c.field, c.rank = h.find(Key(name), Key(qualifier.ReplaceAllString(name, "")))
+		if c.rank > 0 {
+			c.rank += len(h.names[c.field]) // it may stand beside the same times in UTC
 		}
 	}
 	return c
+}
+
+// find returns the field of the first key that has one, and the key's rank. That is 0 if none has.
+func (h *headers) find(keys ...string) (Field, int) {
+	for _, key := range keys {
+		for field, names := range h.names {
+			if i := slices.Index(names, key); i >= 0 {
+				return Field(field), i + 1
+			}
+		}
+	}
+	return 0, 0
 }

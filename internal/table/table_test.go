@@ -110,6 +110,7 @@ func TestEverySpellingOfATimeGivesItsInstant(t *testing.T) {
 			"2026-03-13T22:05:07.123+01:00[Europe/Berlin]",
 			"Fri, 13 Mar 2026 21:05:07.123 GMT", "13/Mar/2026:22:05:07.123 +0100", "2026-03-13 22:05:07.123 GMT+1",
 			"1773435907.123", "1773435907123", "1773435907123000000", "/Date(1773435907123)/",
+			`\/Date(1773435907123+0100)\/`,
 		},
 	} {
 		for _, spelling := range spellings {
@@ -129,6 +130,45 @@ func TestATimeWithTextLeftOverIsRefused(t *testing.T) {
 		"Someday, 13 March 2026 21:05:07", "########",
 	} {
 		expect(t, times(t, text), table.Conventions{}, "error: t.csv:2: time: ")
+	}
+}
+
+func TestPowerShellsDateInJSONIsReadOrExplained(t *testing.T) {
+	const date, shown = `"value":  "\/Date(1773435907123)\/"`, `"DateTime":  "Friday, March 13, 2026 10:05:07 PM"`
+	for value, want := range map[string]string{
+		"{\r\n " + date + ",\r\n \"DisplayHint\":  2,\r\n " + shown + "\r\n}": "2026-03-13 21:05:07.123Z=1",
+
+		"{" + shown + "," + date + "}": "2026-03-13 21:05:07.123Z=1",
+		"{" + date + `,"AddHours":2}`:  "error: is not a date and time",
+		`"\/Date(1773435907)\/"`:       "error: is not a date and time",
+		`"\/Date(-62135596800000)\/"`:  "error: a time that was never set",
+		`"\/Date(-62135578800000)\/"`:  "error: a time that was never set",
+	} {
+		expect(t, save(t, `[{"time": `+value+`, "cost": 1}]`), table.Conventions{}, want)
+	}
+}
+
+func TestAHeaderGivesItsColumnAZone(t *testing.T) {
+	for header, want := range map[string]string{
+		"time (UTC)":       "2026-03-13 21:05:07Z=1",
+		"time (GMT)":       "2026-03-13 21:05:07Z=1",
+		"time (UTC+1)":     "2026-03-13 20:05:07Z=1",
+		"Time [UTC-05:00]": "2026-03-14 02:05:07Z=1",
+		"time_utc+0530":    "2026-03-13 15:35:07Z=1",
+		"Log[time GMT+10]": "2026-03-13 11:05:07Z=1",
+		"time (CET)":       "error: t.csv:2: time (CET): the header names its zone by letters",
+		"time (UTC+15)":    "error: no table",
+	} {
+		expect(t, save(t, header+",cost\n2026-03-13 21:05:07,1\n"), table.Conventions{}, want)
+	}
+	inParis := table.Conventions{Zone: time.FixedZone("", 3600)}
+	for text, want := range map[string]string{
+		"time (CET),cost\n2026-03-13 21:05:07,1":                                "2026-03-13 20:05:07Z=1",
+		"time (UTC+3),cost\n2026-03-13 21:05:07,1":                              "2026-03-13 18:05:07Z=1",
+		"time (UTC+3),cost\n2026-03-13 21:05:07Z,1":                             "2026-03-13 21:05:07Z=1",
+		"time (UTC),time (CET),cost\n2026-03-13 21:05:07,2026-03-13 22:05:07,1": "2026-03-13 21:05:07Z=1",
+	} {
+		expect(t, save(t, text), inParis, want)
 	}
 }
 
@@ -211,7 +251,7 @@ func TestNoRowOfDataIsTakenForANote(t *testing.T) {
 		"time,cost\nT,1\ncost,time\n2,T": "T=1, T=2",
 		"name,time,cost\nTotal sales,,5": "error: t.csv:2: time",
 		"time,cost\n#T,5":                "error: t.csv:2: time",
-		"time,cost\nT,1\n,5":             "error: t.csv:3: time",
+		"time,cost\nT,1\n,5":             "error: t.csv:3: the row has figures but no time or name, as a total has",
 		"name,time,cost\na,T,1\nb;T;5\n": "error: t.csv:3: time",
 
 		"a,T,5\nname,time,cost\nb,T,1": "error: t.csv:1: this row of data lies above the header",

@@ -3,9 +3,7 @@ package table
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,14 +13,12 @@ import (
 // Local is the location of a time whose zone is not known. It reads as UTC.
 var Local = time.FixedZone("local", 0)
 
-// Time reads a cell that holds a date and a time of day. One that states no zone is in that of the
-// conventions, or else in Local.
-func (r *Row) Time(f Field) (time.Time, error) { return r.instant(f, r.cells[f].isUTC()) }
+// Time reads a cell that holds a date and a time of day. One that states no zone is in that of its header or of
+// the conventions, or else in Local.
+func (r *Row) Time(f Field) (time.Time, error) { return r.instant(f, false) }
 
-// UTC is Time for a cell that is in UTC unless it says otherwise.
+// UTC is Time for a cell that is in UTC unless it or its header says otherwise.
 func (r *Row) UTC(f Field) (time.Time, error) { return r.instant(f, true) }
-
-func (c *cell) isUTC() bool { return c.column != nil && c.column.isUTC }
 
 // Date reads the day of a cell, as its midnight in UTC.
 func (r *Row) Date(f Field) (time.Time, error) {
@@ -38,7 +34,12 @@ func (r *Row) instant(f Field, isUTC bool) (time.Time, error) {
 	case unit == wholeDay:
 		return time.Time{}, r.Errorf(f, "%s is not a date with a time of day; %s", words.Quote(r.Text(f)), example)
 	case t.Location() != Local:
-	case isUTC:
+	case r.cells[f].column.zone.isZoned:
+		t = t.Add(-r.cells[f].column.zone.east).UTC()
+	case r.cells[f].column.zone.letters != "" && r.file.Zone == nil:
+		return time.Time{}, Ambiguous{r.Errorf(f, "the header names its zone by letters, which can mean several; "+
+			"pass --zone, as in Europe/Berlin, or write the offset there, as in (UTC+1)")}
+	case isUTC && r.cells[f].column.zone.letters == "":
 		t = t.UTC()
 	case r.file.Zone != nil:
 		t, err = r.inZone(f, t)
@@ -76,8 +77,10 @@ func (r *Row) written(f Field) (t time.Time, unit time.Duration, err error) {
 		if s := r.file.spellingOf(text); s != nil {
 			t, err = r.spelt(f, s)
 			unit = s.unit()
-		} else {
+		} else if isFigure(text) {
 			t = r.counted(f)
+		} else if t, ok = readDotNet(text); ok && t.Year() <= 1 {
+			err = r.Errorf(f, "%s is what .NET writes for a time that was never set; %s", words.Quote(text), example)
 		}
 	}
 	if err == nil && (t.Year() < firstYear || t.Year() > lastYear) {
@@ -197,9 +200,6 @@ var (
 	epoch1904 = time.Date(1904, 1, 1, 0, 0, 0, 0, Local)
 )
 
-// dotNetDate is how Windows PowerShell writes a time in JSON: milliseconds in UTC, and perhaps a zone.
-var dotNetDate = regexp.MustCompile(`^\\?/Date\((\d{12,13})([-+]\d{4})?\)\\?/$`)
-
 // counted reads a time that is a number: Excel's days, or Unix time in any unit. It returns the zero
 // time for anything else. The ranges leave out numbers that are dates without their marks.
 func (r *Row) counted(f Field) time.Time {
@@ -210,13 +210,6 @@ func (r *Row) counted(f Field) time.Time {
 		lastSecond  = 2e9       // 2033
 	)
 	text := r.Text(f)
-	if !isFigure(text) {
-		if found := dotNetDate.FindStringSubmatch(text); found != nil {
-			millis, _ := strconv.ParseInt(found[1], 10, 64)
-			return time.UnixMilli(millis).UTC()
-		}
-		return time.Time{}
-	}
 	x, err := r.Number(f)
 	// Excel saves a long number as text such as 1.77E+12, which has lost the time.
 	if err != nil || strings.ContainsAny(text, "eE") && len(text) < len("1.234567890E+12") && !r.isTyped(f) {

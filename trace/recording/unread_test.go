@@ -173,3 +173,18 @@ func TestDocumentThatIsCutAnywhereKeepsItsWholeEntries(t *testing.T) {
 		}
 	}
 }
+
+func TestLinesMayEndInACarriageReturnAlone(t *testing.T) {
+	for name, s := range samples {
+		t.Run(name, func(t *testing.T) {
+			inCR := func(text string) string { return strings.ReplaceAll(text, "\n", "\r") }
+			if r := wantCalls(t, inCR(s.opening+s.whole), listed); r.Unread.Count > 0 {
+				t.Errorf("got %v unread", r.Unread)
+			}
+		})
+	}
+	// A last CR LF is one line end, so the lines keep their numbers.
+	first := strings.TrimSuffix(strings.ReplaceAll(consoleCall(1, 200), "\n", "\r"), "\r") + "\r\n"
+	damaged := strings.NewReplacer("URL:", "***", "\n", "\r").Replace(consoleCall(2, 429))
+	wantStop(t, first+damaged, "log:17", "no request")
+}
