@@ -26,7 +26,7 @@ func (c *Chart) Stops() (stops []Stop) {
 	}
 	end := c.X.end(c.reach())
 	for _, at := range c.places(end) {
-		stop := Stop{At: at.middle() / end, Lines: []string{c.X.spanWords(at.span)}}
+		stop := Stop{At: at.x / end, Lines: []string{c.X.spanWords(at.span)}}
 		for _, panel := range c.Panels {
 			if line := panel.wordsAt(at); line != "" {
 				stop.Lines = append(stop.Lines, line)
@@ -47,7 +47,8 @@ func (s span) holds(x float64) bool { return s.from <= x && x < s.to }
 // A place is what one stop reads.
 type place struct {
 	span
-	points     span // each point of a chart is read at exactly one place
+	x          float64 // the middle of as much of the span as is drawn
+	points     span    // each point of a chart is read at exactly one place
 	isCategory bool
 }
 
@@ -56,45 +57,45 @@ func (p place) crosses(b Box) bool {
 	if p.isCategory {
 		return p.holds(span{b.Left, b.Right}.middle())
 	}
-	return span{b.Left, b.Right}.holds(p.middle()) || b.Left == p.middle()
+	return span{b.Left, b.Right}.holds(p.x) || b.Left == p.x
 }
 
 // places lists the categories, or else where the marks have figures. Only too many of those are thinned out.
 func (c *Chart) places(end float64) (places []place) {
 	for i := range c.X.Names {
 		category := span{float64(i), float64(i + 1)}
-		places = append(places, place{span: category, points: category, isCategory: true})
+		places = append(places, place{span: category, x: category.middle(), points: category, isCategory: true})
 	}
 	if places != nil {
 		return places
 	}
 	rounding := end / 1e9
-	spans := c.spans(end, rounding)
-	if len(spans) > resolution {
-		spans = c.spans(end, end/resolution)
+	places = c.figured(end, rounding)
+	if len(places) > resolution {
+		places = c.figured(end, end/resolution)
 	}
-	for i, s := range spans {
-		points := span{s.middle() - rounding, end + rounding}
-		if i+1 < len(spans) {
-			points.to = spans[i+1].middle() - rounding
-		}
-		places = append(places, place{span: s, points: points})
+	until := end + rounding
+	for i := range slices.Backward(places) {
+		places[i].points = span{places[i].x - rounding, until}
+		until = places[i].points.from
 	}
 	return places
 }
 
-// spans lists where the marks have figures, no two nearer than near.
-func (c *Chart) spans(end, near float64) (apart []span) {
-	var all []span
+// figured lists where the marks have figures, no two nearer than near.
+func (c *Chart) figured(end, near float64) (apart []place) {
+	var all []place
 	for _, panel := range c.Panels {
 		for _, m := range panel.Marks {
-			all = append(all, m.spans()...)
+			for _, s := range m.spans() {
+				all = append(all, place{span: s, x: span{s.from, min(s.to, end)}.middle()})
+			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b span) int { return cmp.Compare(a.middle(), b.middle()) })
-	for _, s := range all {
-		if s.middle() <= end && (len(apart) == 0 || s.middle()-apart[len(apart)-1].middle() >= near) {
-			apart = append(apart, s)
+	slices.SortStableFunc(all, func(a, b place) int { return cmp.Compare(a.x, b.x) })
+	for _, p := range all {
+		if p.from <= end && (len(apart) == 0 || p.x-apart[len(apart)-1].x >= near) {
+			apart = append(apart, p)
 		}
 	}
 	return apart
@@ -127,7 +128,7 @@ func (m Mark) isSteps() bool {
 			return false
 		}
 	}
-	return m.shape == line && len(m.points) > 1
+	return m.shape == line && m.points[0].X < m.points[len(m.points)-1].X
 }
 
 // wordsAt gives the values of a panel's marks, as in "viewers (calls a second): accepted 5; refused 2".
@@ -206,7 +207,7 @@ func (m Mark) heightAt(at place) (height []float64) {
 	first := math.Inf(1)
 	for i, pt := range points {
 		from := points[max(i-1, 0)]
-		if from.Y == pt.Y && (span{from.X, pt.X}).holds(at.middle()) {
+		if from.Y == pt.Y && (span{from.X, pt.X}).holds(at.x) {
 			return []float64{pt.Y}
 		}
 		if at.points.holds(pt.X) && pt.X <= first {

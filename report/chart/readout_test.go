@@ -26,6 +26,11 @@ func TestReadOut(t *testing.T) {
 		marks: []Mark{Line("a", Blue, []Point{{0, 900}, {2, 900}}).CutOff(300), Level("", Ink, 100)},
 		want:  []string{"x: 0 to 2 | y: a 900"},
 	}, {
+		name:  "a bar that runs off the axis is read",
+		x:     Axis{Label: "x", Max: 70},
+		marks: []Mark{Bars("a", Blue, []Box{{0, 60, 0, 5}, {60, 120, 0, 2}})},
+		want:  []string{"x: 0 to 60 | y: a 5", "x: 60 to 120 | y: a 2"},
+	}, {
 		name:  "a slope is no figure",
 		x:     figures,
 		marks: []Mark{Line("a", Blue, []Point{{1, 1}, {3, 3}, {3, 4}}), Dots("b", Blue, []Point{{2, 7}})},

@@ -1,0 +1,154 @@
+package e2e
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/net/html"
+
+	"tensile/internal/testkit"
+	"tensile/report/chart"
+)
+
+// A page is a run folder as its reader finds it.
+type page struct {
+	summary, series gjson.Result
+
+	sentences []string // one for each finding of the summary
+	tiles     []tile
+	tables    []*grid
+	charts    []drawn
+	text      string // all that a reader sees, the read-outs too
+}
+
+type tile struct{ label, text string }
+
+type grid struct {
+	title   string
+	columns []string
+	rows    [][]string
+}
+
+type drawn struct {
+	name, caption string
+	stops         []chart.Stop
+}
+
+// execute runs tensile in a folder, and returns what it prints. It may miss an expectation.
+func execute(t *testing.T, dir string, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "tensile", args...)
+	cmd.Dir = dir
+	out, err := cmd.CombinedOutput()
+	if err != nil && cmd.ProcessState.ExitCode() != 1 {
+		t.Fatalf("tensile %q: %v\n%s", args, err, out)
+	}
+	return string(out)
+}
+
+func readText(t *testing.T, path ...string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(path...))
+	testkit.Check(t, err)
+	return string(text)
+}
+
+func readPage(t *testing.T, dir string) *page {
+	t.Helper()
+	return parsePage(t, dir, readText(t, dir, "report.html"))
+}
+
+// parsePage reads markup in place of the folder's own report.html.
+func parsePage(t *testing.T, dir, markup string) *page {
+	t.Helper()
+	root, err := html.Parse(strings.NewReader(markup))
+	testkit.Check(t, err)
+	body := elements(root, "body")[0]
+	p := &page{
+		summary: gjson.Parse(readText(t, dir, "summary.json")),
+		series:  gjson.Parse(readText(t, dir, "series.json")),
+		text:    textOf(body),
+	}
+	heading := ""
+	for n := range body.Descendants() {
+		switch {
+		case n.Type != html.ElementNode:
+		case n.Data == "li", slices.Contains([]string{"answer", "warning", "advice"}, attribute(n, "class")):
+			p.sentences = append(p.sentences, textOf(n))
+		case n.Data == "dt":
+			p.tiles = append(p.tiles, tile{label: textOf(n), text: textOf(n.NextSibling)})
+		case n.Data == "h2":
+			heading = textOf(n)
+		case n.Data == "table":
+			p.addRows(heading, n)
+		case n.Data == "figure":
+			p.addChart(t, n)
+		}
+	}
+	if findings := p.summary.Get("findings.#").Int(); int(findings) != len(p.sentences) {
+		t.Fatalf("the page has %d sentences, and its summary %d", len(p.sentences), findings)
+	}
+	return p
+}
+
+// addRows adds a table, or the rows that were folded away from the last.
+func (p *page) addRows(title string, n *html.Node) {
+	if n.Parent.Data != "details" {
+		p.tables = append(p.tables, &grid{title: title, columns: texts(elements(n, "th"))})
+	}
+	last := p.tables[len(p.tables)-1]
+	for _, row := range elements(n, "tr")[1:] {
+		last.rows = append(last.rows, texts(elements(row, "td")))
+	}
+}
+
+func (p *page) addChart(t *testing.T, n *html.Node) {
+	c := drawn{name: strings.TrimPrefix(attribute(n, "id"), "chart-"), caption: textOf(elements(n, "figcaption")[0])}
+	testkit.Check(t, json.Unmarshal([]byte(cmp.Or(attribute(n, "data-stops"), "[]")), &c.stops))
+	p.charts = append(p.charts, c)
+	for _, stop := range c.stops {
+		p.text += "\n" + strings.Join(stop.Lines, "\n")
+	}
+}
+
+func elements(within *html.Node, name string) (found []*html.Node) {
+	for n := range within.Descendants() {
+		if n.Type == html.ElementNode && n.Data == name {
+			found = append(found, n)
+		}
+	}
+	return found
+}
+
+func attribute(n *html.Node, name string) string {
+	for _, a := range n.Attr {
+		if a.Key == name {
+			return a.Val
+		}
+	}
+	return ""
+}
+
+func textOf(within *html.Node) string {
+	var parts []string
+	for n := range within.Descendants() {
+		if n.Type == html.TextNode && n.Parent.Data != "script" {
+			parts = append(parts, n.Data)
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+func texts(nodes []*html.Node) (all []string) {
+	for _, n := range nodes {
+		all = append(all, textOf(n))
+	}
+	return all
+}
