@@ -24,7 +24,7 @@ const (
 	payTile       = `F\d+ pay-as-you-go`
 	reservedTile  = `F\d+ reserved`
 	growthTile    = "Room to grow"
-	cheapestTile  = "Cheapest"
+	cheapestTile  = "Cheapest way"
 	incidentsTile = "Incidents"
 	peakTile      = "Peak"
 
@@ -34,8 +34,9 @@ const (
 	sweepTable      = "Sweep"
 	outcomesTable   = "Outcomes"
 	runsTable       = "Runs"
-	skusTable       = "Every SKU"
-	optionsTable    = "Options"
+	pricesTable     = "The nearest SKUs"
+	skusTable       = "Throttling on each SKU"
+	optionsTable    = "Ways to run"
 	burstsTable     = "The worst bursts"
 
 	acceptedMark = "accepted"
@@ -49,9 +50,9 @@ const (
 )
 
 var (
-	sentCell      = cell{"Sent", "calls.sent"}
+	sentCell      = cell{"Sent|Requests", "calls.sent"}
 	refusedCell   = cell{"Refused", "calls.refused"}
-	failedCell    = cell{"Failed", "calls.failed"}
+	failedCell    = cell{"Failed|Failed calls", "calls.failed"}
 	finishCell    = cell{"Finish", "finish_seconds"}
 	countCells    = []cell{sentCell, refusedCell, failedCell}
 	forecastCells = []cell{sentCell, refusedCell, failedCell, finishCell, {"Done", "completed_percent"}}
@@ -62,12 +63,12 @@ var (
 
 	// Each horizon and each stage has a column, and a mark in a capacity's chart.
 	horizons = []markedCell{
-		{cell{"Peak 10 min", "peak_10m_percent"}, "10 minutes"},
-		{cell{"Peak 60 min", "peak_60m_percent"}, "60 minutes"},
-		{cell{"Peak 24 h", "peak_24h_percent"}, "24 hours"},
+		{cell{"Peak 10 min", "peak_10m_percent"}, "next 10 minutes"},
+		{cell{"Peak 60 min", "peak_60m_percent"}, "next 60 minutes"},
+		{cell{"Peak 24 h", "peak_24h_percent"}, "next 24 hours"},
 	}
 	stages = []markedCell{
-		{cell{"Delayed", "minutes_delayed"}, "interactive delayed"},
+		{cell{"Interactive delayed", "minutes_delayed"}, "interactive delayed"},
 		{cell{"Interactive rejected", "minutes_interactive_rejected"}, "interactive rejected"},
 		{cell{"All rejected", "minutes_all_rejected"}, "all rejected"},
 	}
@@ -266,7 +267,11 @@ func (a *audit) limitSentences() {
 
 // throttling checks the row of a capacity or a SKU.
 func (a *audit) throttling(t *grid, n int, use gjson.Result) {
-	for _, c := range slices.Concat(horizons, stages) {
+	cells := slices.Concat(horizons, stages)
+	if use.Get("never_recovers").Bool() && a.summary.Get("every_seconds").Num > 0 {
+		cells = stages // its peaks keep rising
+	}
+	for _, c := range cells {
 		a.row(t, n, use, []cell{c.cell})
 	}
 }
@@ -277,7 +282,7 @@ func (a *audit) capacityChart(name string, use gjson.Result) {
 	for _, h := range horizons {
 		a.plotted(c, highest(c.values(h.mark), percent), a.fact(use, h.path))
 	}
-	a.caption(c, a.fact(use, "peak_carryforward_cu_seconds"))
+	a.plotted(c, highest(c.panel("Carryforward").values(""), plain), a.fact(use, "peak_carryforward_cu_seconds"))
 	bins := c.where(" to ", "").stops
 	if len(bins) < 2 {
 		return
@@ -371,17 +376,22 @@ func (a *audit) tuning() {
 
 func (a *audit) sizing() {
 	s := a.summary
-	t := a.table(skusTable)
+	throttling := a.table(skusTable)
+	prices := a.table(pricesTable)
 	costs := a.chart("cost")
 	for i, fit := range a.field(s, "skus").Array() {
 		sku := fit.Get("sku").Str
-		a.throttling(t, i, fit)
-		a.row(t, i, fit, priceCells)
 		pay := a.fact(fit, "monthly_cost")
 		reserved := a.fact(fit, "monthly_cost_reserved")
 		isRecommended := sku == s.Get("recommended").Str
+		if isRecommended || i < len(throttling.rows) {
+			a.throttling(throttling, i, fit)
+		}
+		if n := prices.rowOf(sku); isRecommended || n >= 0 {
+			a.row(prices, n, fit, priceCells)
+		}
 		if isRecommended {
-			a.sentence("sku", pay, reserved)
+			a.sentence("price", pay, reserved)
 			a.tile(payTile, pay)
 			a.tile(reservedTile, reserved)
 			a.tile(growthTile, a.fact(s, "growth_percent"))
@@ -390,26 +400,26 @@ func (a *audit) sizing() {
 			a.plotted(at, highest(at.values(payMark), dollars), pay)
 			a.plotted(at, highest(at.values(reservedMark), dollars), reserved)
 			for _, stage := range stages {
-				minutes := highest(at.values(stage.mark), seconds)
-				minutes.value *= 60
-				a.plotted(at, minutes, a.fact(fit, stage.path))
+				a.plotted(at, highest(at.values(stage.mark), seconds), a.fact(fit, stage.path))
 			}
 		}
 		if isRecommended || a.series.Get(fmt.Sprintf("capacities.#(title==%q)", sku)).Exists() {
 			a.capacityChart("capacity-"+strings.ToLower(sku), fit)
 		}
 	}
-	options := s.Get("options").Array()
+	if options := s.Get("options").Array(); len(options) > 1 {
+		a.options(options)
+	}
+}
+
+func (a *audit) options(options []gjson.Result) {
+	least := a.fact(options[0], "monthly_cost")
+	a.tile(cheapestTile, least)
+	if options[0].Get("kind").Str != "fixed" {
+		a.sentence("cheapest", least)
+	}
 	for i, option := range options {
-		if i == 0 {
-			a.tile(cheapestTile, a.fact(option, "monthly_cost"))
-		}
-		if i == 0 && (option.Get("kind").Str != "fixed" || len(a.said("cheapest")) > 0) {
-			a.sentence("cheapest", a.fact(option, "monthly_cost"))
-		}
-		if len(options) > 1 {
-			a.row(a.table(optionsTable), i, option, optionCells)
-		}
+		a.row(a.table(optionsTable), i, option, optionCells)
 	}
 }
 
@@ -417,13 +427,16 @@ func (a *audit) explanation() {
 	s := a.summary
 	a.tile(sentTile, a.fact(s, "calls.sent"))
 	a.tile(refusedTile, a.fact(s, "calls.refused"))
-	a.tile(lostTile, a.fact(s, "lost_seconds"))
 	a.requests(a.chart("calls"), s)
 	a.traffic(a.field(s, "traffic"), "identity", "operation")
 	if s.Get("command").Str == "probe" {
 		return
 	}
 	a.sentence("refusals", a.facts(s, "calls.sent", "calls.refused")...)
+	if lost := a.fact(s, "lost_seconds"); lost.value > 0 {
+		a.tile(lostTile, lost)
+		a.sentence("refusals", lost)
+	}
 	for i, burst := range s.Get("bursts").Array() {
 		a.row(a.table(burstsTable), i, burst, burstCells)
 		if i == 0 {
@@ -437,7 +450,7 @@ func (a *audit) incidents() {
 	peak := a.fact(a.summary, "peak.percent")
 	a.tile(peakTile, peak)
 	c := a.chart("incidents")
-	a.plotted(c, highest(c.values(`(?:10 minutes|60 minutes|24 hours)[^;:\d]*`), percent), peak)
+	a.plotted(c, highest(c.values(`next (?:10 minutes|60 minutes|24 hours), \w+`), percent), peak)
 }
 
 func (a *audit) comparison() {

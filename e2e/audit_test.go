@@ -148,7 +148,7 @@ func (a *audit) table(title string) *grid {
 
 // column returns the figures under a title, in the rows given.
 func (a *audit) column(t *grid, title string, rows ...[]string) (figures []figure) {
-	i := slices.IndexFunc(t.columns, func(column string) bool { return named(title+"$", column) })
+	i := slices.IndexFunc(t.columns, func(column string) bool { return named("(?:"+title+")$", column) })
 	if i < 0 {
 		a.fault("%s: %q has no column %s", inTables, t.title, title)
 		return nil
@@ -170,7 +170,7 @@ type cell struct{ column, path string }
 // row checks the n-th row of a table against a part of the summary.
 func (a *audit) row(t *grid, n int, of gjson.Result, cells []cell) {
 	if n < 0 || n >= len(t.rows) {
-		a.fault("%s: %q lacks a row for %.80s", inTables, t.title, of.Raw)
+		a.fault("%s: %q lacks a row for %.80s", inTables, t.title, of.Get("@ugly"))
 		return
 	}
 	for _, c := range cells {
@@ -228,7 +228,7 @@ func (c drawn) panel(name string) drawn {
 
 // values returns what is read out for the marks of a label, from left to right. Of a range, it takes the top.
 func (c drawn) values(label string) (figures []figure) {
-	mark := regexp.MustCompile(`[:;] (?:` + label + `) (?:[^;:]* to )?#?(\d[^;:]*)`)
+	mark := regexp.MustCompile(`[:;] (?:` + label + `) ?(?:[^;:]* to )?#?(\d[^;:]*)`)
 	for _, stop := range c.stops {
 		for _, m := range mark.FindAllStringSubmatch(strings.Join(stop.Lines[1:], ";"), -1) {
 			figures = append(figures, figuresIn(m[1])[0])

@@ -107,9 +107,9 @@ func fitWords(f *size.Fit) string {
 	return "is too small"
 }
 
-// isAlwaysThrottled reports whether a SKU falls further behind with each period. Its peaks and minutes then only
-// tell how many periods were played.
-func isAlwaysThrottled(z *size.Summary, f *size.Fit) bool { return f.Endless && z.Every != nil }
+// fallsBehind reports whether a SKU owes more after each period. Its peaks then only tell how many periods were
+// played.
+func fallsBehind(z *size.Summary, f *size.Fit) bool { return f.Endless && z.Every != nil }
 
 func (p *Page) addThrottling(z *size.Summary, fits []size.Fit) {
 	t := p.table("Throttling on each SKU"+certaintyWords(z), throttlingHeader("SKU")).about(aboutThrottling)
@@ -118,11 +118,11 @@ func (p *Page) addThrottling(z *size.Summary, fits []size.Fit) {
 			"if it does not, the smaller SKUs fare worse."
 	}
 	for _, f := range fits {
-		if isAlwaysThrottled(z, &f) {
-			t.Add(f.SKU.Name, "keeps rising", "keeps rising", "keeps rising", "–", "–", "always", "never ends")
-		} else {
-			t.Add(throttlingRow(f.SKU.Name, &f.Throttling)...)
+		row := throttlingRow(f.SKU.Name, &f.Throttling)
+		if fallsBehind(z, &f) {
+			copy(row[1:], slices.Repeat([]string{"keeps rising"}, len(horizonNames)))
 		}
+		t.Add(row...)
 	}
 }
 
@@ -135,8 +135,8 @@ func (p *Page) addTracks(z *size.Summary) {
 		if i >= 0 && !z.SKUs[i].Fits {
 			c.Alt = fmt.Sprintf("%s %s. %s", track.Title, fitWords(&z.SKUs[i]), useWords(track.Track))
 		}
-		if i >= 0 && isAlwaysThrottled(z, &z.SKUs[i]) {
-			c.Alt += " The carryforward grows each time that the load recurs, until all work is rejected."
+		if i >= 0 && fallsBehind(z, &z.SKUs[i]) {
+			c.Alt += " The compute that it has borrowed grows each time that the load recurs, so it never catches up."
 		}
 		p.loadChart(z, c, 0)
 	}
@@ -181,9 +181,6 @@ func (p *Page) addCosts(z *size.Summary, fits []size.Fit) {
 			tooSmall = extend(tooSmall, float64(i), float64(i+1))
 		}
 		minutes := []float64{0, f.MinutesDelayed, f.MinutesInteractiveRejected, f.MinutesAllRejected}
-		if isAlwaysThrottled(z, &f) {
-			minutes = []float64{capacity.RejectingAll: z.Every.Duration().Minutes()}
-		}
 		box := chart.Box{Left: x - halfWidth, Right: x + halfWidth}
 		for stage, length := range minutes {
 			box.Bottom, box.Top = box.Top, box.Top+length*time.Minute.Seconds()

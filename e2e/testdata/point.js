@@ -5,6 +5,13 @@
   let pointed = 0;
   const box = (element) => element.getBoundingClientRect();
 
+  // figureOf reads the number that a text begins with, and a time such as "1h 50m" in seconds.
+  const figureOf = (text) => {
+    const secondsIn = { s: 1, m: 60, h: 3600, d: 86400 };
+    const [, large, largeUnit, small, smallUnit] = text.match(/^(\d+)([dhm]) (\d\d)([hms])/) ?? [];
+    return large ? large * secondsIn[largeUnit] + small * secondsIn[smallUnit] : parseFloat(text.replaceAll(",", ""));
+  };
+
   // shapesOf returns the boxes and dots of a path on the screen. A line has none.
   const shapesOf = (path) => {
     const onScreen = (x, y) => new DOMPoint(x, y).matrixTransform(path.getScreenCTM());
@@ -56,7 +63,7 @@
         if (!readOuts.some(isRead)) fault(`reads ${JSON.stringify(readOuts[0])} on a mark of ${labels}`);
         if (labels.length !== 1 || places.length > 1 || !(height > 0)) continue;
         const values = readOuts[0].split(new RegExp(`[:;] ${RegExp.escape(labels[0])} (?=\\d)`)).slice(1);
-        if (values.length) bars.push({ height, values: values.map((text) => parseFloat(text.replaceAll(",", ""))) });
+        if (values.length) bars.push({ height, values: values.map(figureOf) });
       }
       // Bars are as tall as their figures. Panels share labels, so one of the figures at a place is the bar's.
       const tallest = bars.reduce((a, b) => (b.height > a.height ? b : a), bars[0]);

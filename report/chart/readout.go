@@ -132,19 +132,24 @@ func (m Mark) isSteps() bool {
 }
 
 // wordsAt gives the values of a panel's marks, as in "viewers (calls a second): accepted 5; refused 2".
-// A mark without a label only sets off the others, so it is read where they have nothing to say.
+// A mark without a label only sets off the others, so it is read where they give no figure.
 func (p *Panel) wordsAt(at place) string {
 	var labelled, bare []string
+	hasFigure := false
 	for _, m := range p.Marks {
 		switch text := m.wordsAt(at, p.Y); {
 		case text == "":
 		case m.label != "":
 			labelled = append(labelled, text)
+			hasFigure = hasFigure || !m.isEvent()
 		case m.shape != level:
 			bare = append(bare, text)
 		}
 	}
-	values := cmp.Or(strings.Join(labelled, "; "), strings.Join(bare, "; "))
+	if hasFigure {
+		bare = nil
+	}
+	values := strings.Join(append(bare, labelled...), "; ")
 	if values == "" {
 		return ""
 	}
@@ -155,6 +160,9 @@ func (p *Panel) wordsAt(at place) string {
 	return words.Plain(name + ": " + values)
 }
 
+// isEvent reports whether a mark only tells when something holds, and has no figure.
+func (m Mark) isEvent() bool { return m.shape == shade || m.shape == upright }
+
 // wordsAt gives a mark's label and its value at a place, or nothing if it is not there.
 func (m Mark) wordsAt(at place, axis Axis) string {
 	values := m.valuesAt(at)
@@ -162,7 +170,7 @@ func (m Mark) wordsAt(at place, axis Axis) string {
 	switch {
 	case len(values) == 0:
 		return ""
-	case m.shape == shade || m.shape == upright || m.shape == level && strings.ContainsAny(m.label, "0123456789"):
+	case m.isEvent() || m.shape == level && strings.ContainsAny(m.label, "0123456789"):
 		return name
 	case axis.Names != nil:
 		return name + " for " + words.List(m.rowsAt(at, axis.Names), "and")

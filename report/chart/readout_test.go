@@ -31,6 +31,11 @@ func TestReadOut(t *testing.T) {
 		marks: []Mark{Bars("a", Blue, []Box{{0, 60, 0, 5}, {60, 120, 0, 2}})},
 		want:  []string{"x: 0 to 60 | y: a 5", "x: 60 to 120 | y: a 2"},
 	}, {
+		name:  "a shade does not hide a line that has no label",
+		x:     figures,
+		marks: []Mark{Shade("gap", Grey, []Box{{Left: 0, Right: 2}}), Line("", Blue, []Point{{0, 7}, {2, 7}})},
+		want:  []string{"x: 0 to 2 | y: 7; gap"},
+	}, {
 		name:  "a slope is no figure",
 		x:     figures,
 		marks: []Mark{Line("a", Blue, []Point{{1, 1}, {3, 3}, {3, 4}}), Dots("b", Blue, []Point{{2, 7}})},

@@ -78,7 +78,7 @@ func (x *teller) sayRefusals(r *recording.Recording) {
 			sent, words.Number(x.Suspected))
 		return
 	case x.Calls.Refused == 0:
-		x.Say(finding.Answer, "refusals", "The recording shows no refusal in %s (measured).", sent)
+		x.Say(finding.Answer, "refusals", "The recording shows no refusal in %s (%s).", sent, x.Source.Label())
 		return
 	}
 	text := fmt.Sprintf("%s of %s %s refused", words.Number(x.Calls.Refused), sent, wasOrWere(x.Calls.Refused))
@@ -89,7 +89,7 @@ func (x *teller) sayRefusals(r *recording.Recording) {
 	if x.Lost > 0 {
 		text += fmt.Sprintf(", which cost %s of waiting", x.Lost)
 	}
-	x.Say(finding.Answer, "refusals", "%s (measured).", text)
+	x.Say(finding.Answer, "refusals", "%s (%s).", text, x.Source.Label())
 	if x.Dropped > 0 {
 		x.Say(finding.Answer, "dropped", "The client gave up on %s after a refusal.", words.Count(x.Dropped, "call"))
 	}

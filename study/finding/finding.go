@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"tensile/analysis"
 	"tensile/internal/words"
 	"tensile/trace"
 )
@@ -62,6 +63,11 @@ func (l List) Brief() List {
 	advice := l.At(Advice)
 	caveats := slices.Concat(l.At(Warning), l.At(Note))
 	return slices.Concat(l.At(Answer), advice[:min(len(advice), mostAdvice)], caveats[:min(len(caveats), 1)])
+}
+
+// SayMissed tells of an expectation that is not met. It decides the exit code, so it is part of the answer.
+func (l *List) SayMissed(e analysis.Expectation) {
+	l.Say(Answer, "expect", "Missed %s: wanted %s, got %s.", e.Label(), e.Wanted, e.Outcome())
 }
 
 // Demote turns the answer so far into the first of the details.

@@ -81,7 +81,7 @@ func (p *teller) sayExpectations() {
 		if e.Met {
 			met = append(met, e.Label())
 		} else {
-			p.Say(finding.Answer, "expect", "Missed %s: wanted %s, got %s.", e.Label(), e.Wanted, e.Outcome())
+			p.SayMissed(e)
 		}
 	}
 	// A search has said so already, and a run that is cut short has not put them to the test.

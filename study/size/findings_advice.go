@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"tensile/fabric"
 	"tensile/internal/words"
 	"tensile/model/capacity"
 	"tensile/study/finding"
@@ -69,8 +70,7 @@ func advised(z *Summary) (best []*Option) {
 
 // wayWords says in a few words what an option does, as in "resize on a schedule".
 func wayWords(o *Option) string {
-	placed := &o.Capacities[0]
-	least, most := placed.Range()
+	schedule := scheduleWords(&o.Capacities[0])
 	switch {
 	case o.OneOff != nil && !o.isFixedButForOneOffs():
 		return "follow a schedule, and scale up by hand for " + words.Count(len(o.OneOff.Peaks), "one-off peak")
@@ -83,15 +83,25 @@ func wayWords(o *Option) string {
 	case o.Kind == OnDemand:
 		return "have Spark billed on demand"
 	case o.Kind == Move:
-		return "start " + words.Count(len(o.Moves), "job") + " later"
+		return "start " + words.Count(len(o.Moves), "job") + " later, and " + schedule
 	case o.Kind == Fixed:
 		return "take " + o.Text + ", where viewers need no licence"
-	case !placed.Pauses():
-		return "resize on a schedule"
-	case least < most:
-		return "resize and pause on a schedule"
 	}
-	return "pause on a schedule"
+	return schedule
+}
+
+// scheduleWords says how a capacity changes, if it does.
+func scheduleWords(placed *Placement) string {
+	least, most := placed.Range()
+	switch {
+	case least < most && placed.Pauses():
+		return "resize and pause on a schedule"
+	case least < most:
+		return "resize on a schedule"
+	case placed.Pauses():
+		return "pause on a schedule"
+	}
+	return "take " + fabric.SKUOf(most).Name
 }
 
 // stepsWords says what to do to have an option, and its weightiest drawback. It begins in lower case.

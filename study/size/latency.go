@@ -34,11 +34,11 @@ func (t *latencyTerms) addTo(z *Summary) {
 	for _, e := range t.judged {
 		switch {
 		case !e.Met:
-			z.Findings.Say(finding.Warning, "expect", "No SKU meets %s: wanted %s, and with no throttling got %s.",
+			z.Findings.Say(finding.Answer, "expect", "No SKU meets %s: wanted %s, and with no throttling got %s.",
 				e.Label(), e.Wanted, e.Outcome())
 		case isDelayed:
 			e = e.Unless(z.SKUs[chosen].SKU.Name + " delays some work, as it is allowed to")
-			z.Findings.Say(finding.Warning, "expect", "The expectation %s is missed: wanted %s, got %s.", e.Label(), e.Wanted, e.Got)
+			z.Findings.SayMissed(e)
 		}
 		z.Expectations = append(z.Expectations, e)
 	}
