@@ -12,6 +12,7 @@ import (
 //
 // It has no timeout: the simulator never waits, and the engine times a request out by its virtual latency.
 type lockstep struct {
+	dial func() net.Conn
 	conn net.Conn // nil until it is dialled, and once it cannot be used again
 	in   *bufio.Reader
 	out  *bufio.Writer
@@ -19,9 +20,10 @@ type lockstep struct {
 
 // carry sends a request once, and reads the body of its response into the exchange.
 func (l *lockstep) carry(r *http.Request, x *exchange) (*http.Response, error) {
-	if err := l.connect(r.URL.Host); err != nil {
-		x.neverSent = true
-		return nil, err
+	if l.conn == nil {
+		l.conn = l.dial()
+		l.in = bufio.NewReader(l.conn)
+		l.out = bufio.NewWriter(l.conn)
 	}
 	response, err := l.send(r)
 	if err == nil {
@@ -31,20 +33,6 @@ func (l *lockstep) carry(r *http.Request, x *exchange) (*http.Response, error) {
 		l.hangUp()
 	}
 	return response, err
-}
-
-func (l *lockstep) connect(address string) error {
-	if l.conn != nil {
-		return nil
-	}
-	conn, err := net.Dial("tcp", address)
-	if err != nil {
-		return err
-	}
-	l.conn = conn
-	l.in = bufio.NewReader(conn)
-	l.out = bufio.NewWriter(conn)
-	return nil
 }
 
 func (l *lockstep) send(r *http.Request) (*http.Response, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
+	"net"
 	"net/http"
 	"strconv"
 	"strings"
@@ -27,6 +28,8 @@ type Target struct {
 	// Token returns a valid token at once. If it is nil, the target is taken for a simulator: it gets
 	// placeholders for tokens and open path parameters, and is told what each step assumes.
 	Token func(fabric.Identity, *fabric.Operation) (string, error)
+	// Dial connects to a simulator that runs in virtual time. Wire.Answer needs it, and sends to nothing else.
+	Dial  func() net.Conn
 	Guard Guard       // may be nil
 	TLS   *tls.Config // nil trusts what the system does
 	Run   string      // the value of $run
@@ -81,6 +84,7 @@ func NewWire(program *plans.Program, target Target) (*Wire, error) {
 		due:       make(chan *exchange, backlog),
 		abort:     abort,
 	}
+	w.transport.lockstep.dial = target.Dial
 	feed := &feed{due: w.due, paced: make(chan *exchange, backlog)}
 	attacker := vegeta.NewAttacker(vegeta.Workers(1), vegeta.Client(&http.Client{
 		Transport: w.transport,

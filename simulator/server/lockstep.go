@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"context"
 	"io"
 	"math"
 	"net"
@@ -12,34 +11,19 @@ import (
 	"strconv"
 )
 
-// ListenInLockstep serves a handler that never waits, over plain HTTP at a free port on loopback, to a client that
-// sends a request only once it has read the last response. An http.Server would start a goroutine and set deadlines
-// for each request, which takes longer than such a handler does. A response is sent whole once the handler returns.
-func ListenInLockstep(handler http.Handler) (url string, stop func(), err error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", nil, err
-	}
-	open, cancel := context.WithCancel(context.Background())
-	go func() {
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go converse(open, conn, handler)
-		}
-	}()
-	return urlOf(listener), func() {
-		_ = listener.Close() // nothing more is wanted of it
-		cancel()
-	}, nil
+// Lockstep returns a connection in memory to a handler that never waits. It speaks plain HTTP, to a client that
+// sends a request only once it has read the last response. A socket's system calls, and the goroutine and deadlines
+// that an http.Server gives each request, take longer than such a handler does. A response is sent whole once the
+// handler returns.
+func Lockstep(handler http.Handler) net.Conn {
+	client, server := net.Pipe()
+	go converse(server, handler)
+	return client
 }
 
 // converse answers the requests of one connection until either end closes it.
-func converse(open context.Context, conn net.Conn, handler http.Handler) {
+func converse(conn net.Conn, handler http.Handler) {
 	defer conn.Close()
-	defer context.AfterFunc(open, func() { _ = conn.Close() })()
 	defer func() { _ = recover() }() // as in an http.Server, a handler drops the connection by a panic
 	limited := &io.LimitedReader{R: conn}
 	in := bufio.NewReader(limited)

@@ -1,7 +1,9 @@
 package server_test
 
 import (
+	"context"
 	"io"
+	"net"
 	"net/http"
 	"strconv"
 	"strings"
@@ -12,7 +14,7 @@ import (
 )
 
 func TestLockstepAnswersEachRequestAfresh(t *testing.T) {
-	url, stop, err := server.ListenInLockstep(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		status, err := strconv.Atoi(r.URL.Path[1:])
 		if err != nil {
 			panic(http.ErrAbortHandler)
@@ -20,10 +22,12 @@ func TestLockstepAnswersEachRequestAfresh(t *testing.T) {
 		w.Header().Add("Seen", r.URL.Path)
 		w.WriteHeader(status)
 		_, _ = io.WriteString(w, r.URL.Path)
-	}))
-	testkit.Check(t, err)
-	defer stop()
-	unread := strings.Repeat("x", 8<<20) // more than a socket holds
+	})
+	client := &http.Client{Transport: &http.Transport{
+		DialContext: func(context.Context, string, string) (net.Conn, error) { return server.Lockstep(handler), nil },
+	}}
+	defer client.CloseIdleConnections()
+	unread := strings.Repeat("x", 8<<20) // more than any buffer holds
 	for _, c := range []struct{ path, send, want string }{
 		{"/200", "", "200 OK /200 /200"},
 		{"/429", unread, "429 Too Many Requests /429 /429"},
@@ -32,7 +36,7 @@ func TestLockstepAnswersEachRequestAfresh(t *testing.T) {
 		{"/201", "{}", "201 Created /201 /201"},
 	} {
 		got := "dropped"
-		response, err := http.Post(url+c.path, "text/plain", strings.NewReader(c.send))
+		response, err := client.Post("http://handler.invalid"+c.path, "text/plain", strings.NewReader(c.send))
 		if err == nil {
 			body, err := io.ReadAll(response.Body)
 			testkit.Check(t, err)

@@ -2,6 +2,7 @@ package target
 
 import (
 	"context"
+	"net"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -15,7 +16,7 @@ import (
 	"tensile/trace"
 )
 
-// Simulated is the embedded simulator, on loopback. It needs no consent, and leaves nothing behind.
+// Simulated is the embedded simulator. It needs no consent, and leaves nothing behind.
 type Simulated struct {
 	Began    time.Time
 	Serially func(work func()) // as in Options
@@ -30,11 +31,13 @@ type Simulated struct {
 func Simulate(s *study.Scenario, service model.Service, realTime bool) (*Simulated, error) {
 	t := &Simulated{options: simulator.Options{Service: service, Seed: s.Seed, Stateless: true, Virtual: !realTime}}
 	t.startClock()
-	url, err := t.listen()
+	to, err := t.serve()
 	if err != nil {
 		return nil, err
 	}
-	to := attack.Target{URL: url, PowerBIURL: url, Run: runID(t.Began), SkipChecks: true}
+	to.PowerBIURL = to.URL
+	to.Run = runID(t.Began)
+	to.SkipChecks = true
 	if t.wire, err = attack.NewWire(s.Program, to); err != nil {
 		t.closeServer()
 		return nil, err
@@ -42,18 +45,20 @@ func Simulate(s *study.Scenario, service model.Service, realTime bool) (*Simulat
 	return t, nil
 }
 
-func (t *Simulated) listen() (url string, err error) {
+// serve makes the simulator reachable: in memory in virtual time, and otherwise on loopback.
+func (t *Simulated) serve() (attack.Target, error) {
 	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { t.simulator.Load().ServeHTTP(w, r) })
 	if t.options.Virtual {
-		url, t.closeServer, err = server.ListenInLockstep(handler)
-		return url, err
+		t.closeServer = func() {} // it ends with its connection
+		dial := func() net.Conn { return server.Lockstep(handler) }
+		return attack.Target{URL: "http://simulator.invalid", Dial: dial}, nil
 	}
 	s, err := server.Listen("127.0.0.1:0", handler, nil)
 	if err != nil {
-		return "", err
+		return attack.Target{}, err
 	}
 	t.closeServer = s.Close
-	return s.URL, nil
+	return attack.Target{URL: s.URL}, nil
 }
 
 // startClock makes the simulator, with now as the start of the run.
