@@ -20,6 +20,23 @@ func byOutcome(a, b Compared) int {
 	)
 }
 
+// nearlyAsSoon is how much later a run may end than the soonest and still win by its refusals.
+const nearlyAsSoon = 0.01
+
+// rank sorts runs by outcome, except that one which is nearly as soon with fewer refusals comes first.
+func rank(runs []Compared) (ranked []Compared, isSoonest bool) {
+	ranked = slices.SortedStableFunc(slices.Values(runs), byOutcome)
+	soonest := ranked[0]
+	near := slices.IndexFunc(ranked, func(r Compared) bool {
+		return r.CompletedPercent < soonest.CompletedPercent || float64(r.Finish) > (1+nearlyAsSoon)*float64(soonest.Finish)
+	})
+	if near < 0 {
+		near = len(ranked)
+	}
+	slices.SortStableFunc(ranked[:near], func(a, b Compared) int { return cmp.Compare(a.Calls.Refused, b.Calls.Refused) })
+	return ranked, ranked[0].Finish == soonest.Finish
+}
+
 // equals reports whether two runs agree in every figure that a margin is given for.
 func (r *Compared) equals(other *Compared) bool {
 	return byOutcome(*r, *other) == 0 && r.Latency.Median == other.Latency.Median && r.Latency.P95 == other.Latency.P95
@@ -27,7 +44,7 @@ func (r *Compared) equals(other *Compared) bool {
 
 // sayOutcome tells which run is best, and by how much. Of two runs, the second is held against the first.
 func (c *Comparison) sayOutcome() {
-	ranked := slices.SortedStableFunc(slices.Values(c.Runs), byOutcome)
+	ranked, isSoonest := rank(c.Runs)
 	best := &ranked[0]
 	var leaders []string
 	for _, r := range ranked {
@@ -47,6 +64,10 @@ func (c *Comparison) sayOutcome() {
 	case len(leaders) > 1:
 		c.Findings.Say(finding.Answer, "comparison", "Of %d runs, %s tie for the best: each does %s.",
 			len(ranked), names, outcome)
+	case !isSoonest:
+		c.Findings.Say(finding.Answer, "comparison",
+			"Of %d runs, %s does best: it does %s (%s), and no run is more than %s faster.", len(ranked), names,
+			outcome, best.Source.Label(), words.Percent(100*nearlyAsSoon))
 	default:
 		c.Findings.Say(finding.Answer, "comparison",
 			"Of %d runs, %s gets the most work done soonest: in %s (%s), with %s.", len(ranked), names,
