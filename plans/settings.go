@@ -110,3 +110,17 @@ func (c *Client) with(key string, value *document.Node) *Client {
 	}
 	return changed
 }
+
+// Patient returns the client with its time limit on a call made some times longer, and that setting as a plan
+// spells it. It returns nil if the client has no such limit.
+func (c *Client) Patient(times int) (patient *Client, setting string) {
+	key, limit := "give_up_after", c.GiveUpAfter
+	if c.CutOffAfter > 0 {
+		key, limit = "cut_off_after", c.CutOffAfter
+	}
+	if limit == 0 {
+		return nil, ""
+	}
+	longer := input.FormatDuration(time.Duration(times) * time.Duration(limit))
+	return c.with(key, document.String(longer)), key + ": " + longer
+}

@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"tensile/analysis"
 	"tensile/internal/parallel"
@@ -82,10 +83,20 @@ func ForRun(
 	if err != nil {
 		return nil, err
 	}
-	return Give(ctx, folder, predicted, candidates)
+	pieces, err := Give(ctx, folder, predicted, candidates)
+	if IsRefusedByQuota(predicted) && predicted.FailedByCause[trace.OutOfTime.String()] > 0 {
+		// The first that gets through is enough.
+		for _, c := range withPatience(s) {
+			if err == nil && len(pieces) == 0 {
+				pieces, err = Give(ctx, folder, predicted, []Candidate{c})
+			}
+		}
+	}
+	return pieces, err
 }
 
-// Give replays candidates, and saves the best three of those that beat the plan as it is written.
+// Give replays candidates, and saves the best three of those that beat the plan as it is written, or meet the
+// expectations that it misses.
 func Give(ctx context.Context, folder *trace.Folder, written *analysis.Metrics, all []Candidate) ([]Piece, error) {
 	const most = 3
 	replays, err := parallel.Map(ctx, len(all), func(ctx context.Context, i int) (replay, error) {
@@ -98,7 +109,8 @@ func Give(ctx context.Context, folder *trace.Folder, written *analysis.Metrics, 
 		if r.metrics == nil || r.MustSucceed && r.metrics.CompletedPercent < 100 {
 			return true
 		}
-		return !r.IsChosen && !beats(r.metrics, written)
+		cures := r.missed == nil && !analysis.Judge(r.Plan.Expect, written).Met()
+		return !r.IsChosen && !cures && !beats(r.metrics, written)
 	})
 	slices.SortStableFunc(replays, compare)
 	replays = slices.CompactFunc(replays, func(a, b replay) bool { return bytes.Equal(a.text, b.text) })
@@ -112,7 +124,7 @@ func Give(ctx context.Context, folder *trace.Folder, written *analysis.Metrics, 
 		}
 		piece := r.piece(file, written)
 		if note := proxyNote(r.Plan, r.metrics); note != noted {
-			piece.Text += note
+			piece.Text += strings.Replace(note, servicePlan, "--service "+folder.Path(file), 1)
 			noted = cmp.Or(note, noted)
 		}
 		pieces = append(pieces, piece)
@@ -159,6 +171,7 @@ func compare(a, b replay) int {
 	return cmp.Or(
 		trueFirst(a.IsChosen, b.IsChosen),
 		cmp.Compare(b.metrics.CompletedPercent, a.metrics.CompletedPercent),
+		trueFirst(a.missed == nil, b.missed == nil),
 		trueFirst(a.metrics.Calls.Refused == 0, b.metrics.Calls.Refused == 0),
 		trueFirst(!a.HasPrice, !b.HasPrice),
 		cmp.Compare(a.metrics.Finish, b.metrics.Finish),

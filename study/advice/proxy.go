@@ -11,6 +11,9 @@ import (
 	"tensile/plans"
 )
 
+// servicePlan tells the proxy the limits that a plan has of its own.
+const servicePlan = "--service PLAN"
+
 // Proxy returns the command that gives a pace by quota to the unchanged clients of a program, whose
 // figures at that pace are m. It returns "" if they would not wait for as long as the pace holds a call.
 func Proxy(program *plans.Program, pace *plans.Pace, m *analysis.Metrics) string {
@@ -20,6 +23,9 @@ func Proxy(program *plans.Program, pace *plans.Pace, m *analysis.Metrics) string
 		return ""
 	}
 	command := "tensile proxy"
+	if service := &program.Service; len(service.Limits)+len(service.Used) > 0 || service.AsOf != "" {
+		command += " " + servicePlan
+	}
 	if pace.Quota < 1 {
 		command += " --quota " + pace.Quota.String()
 	}
@@ -43,10 +49,11 @@ func proxyNote(plan *plans.Plan, m *analysis.Metrics) string {
 		return ""
 	}
 	if command := Proxy(program, pace, m); command != "" {
-		return " That pace holds each request until its quotas have room; with no change of code, use " + command + "."
+		return " In a plan, that pace holds each request until its quotas have room. " +
+			"A real client gets it, with no change of code, from " + command + "."
 	}
-	return fmt.Sprintf(" That pace holds each request until its quotas have room. It must go in the client's code, "+
-		"since a request cannot stay open in a proxy for %s.", words.Duration(longestHold(m)))
+	return fmt.Sprintf(" In a plan, that pace holds each request until its quotas have room. "+
+		"A real client needs it in its code, since a request cannot stay open in a proxy for %s.", words.Duration(longestHold(m)))
 }
 
 // longestHold is the longest that a pace kept one attempt waiting.

@@ -31,6 +31,29 @@ func forQuota(ctx context.Context, s *study.Scenario, predicted *analysis.Metric
 	return candidates, nil
 }
 
+// withPatience returns the candidates for a plan whose calls run out of time under any pace: the pace by quota
+// with a client that waits longer.
+func withPatience(s *study.Scenario) (candidates []Candidate) {
+	client := s.Processes[0].Client
+	if len(s.Flows) > 1 || !CanPaceByQuota(s.Program) {
+		return nil
+	}
+	for _, times := range []int{2, 10} {
+		patient, setting := client.Patient(times)
+		if patient == nil {
+			return nil
+		}
+		plan := paced(s.Plan, QuotaPace(s.Plan))
+		plan.Flows[0].Client = patient
+		change := "Set " + QuotaWords(plan) + ", and give the client `" + setting + "`"
+		if knob := client.Knobs().Patience; knob != "" {
+			change += "; in " + client.Preset + ", " + knob
+		}
+		candidates = append(candidates, Candidate{Change: change, Plan: plan, MustSucceed: true})
+	}
+	return candidates
+}
+
 // ownSleep returns the plan with the sleep that its one client offers as a setting, long enough for the
 // limit that refuses most whatever the latency.
 func ownSleep(s *study.Scenario, predicted *analysis.Metrics) (Candidate, bool) {

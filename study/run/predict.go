@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"path/filepath"
 	"sync/atomic"
 
 	"tensile/analysis"
@@ -68,6 +69,9 @@ func Predict(ctx context.Context, name string, setup study.Setup, options Predic
 	summary.advise(ctx, folder, s.Scenario, figures)
 	if options.Runs > 1 {
 		err = summary.addRange(ctx, &setup, s.Scenario, options.Runs)
+		if err == nil {
+			err = summary.addAdvisedRange(ctx, &setup, folder)
+		}
 	}
 	if sweep != nil && err == nil {
 		summary.Sweep, err = sweep.predict(ctx, &setup)
@@ -103,12 +107,16 @@ func predictEach[T any](
 	})
 }
 
-// addRange predicts the plan with other seeds and window phases, and holds each run to its expectations.
-func (s *Summary) addRange(ctx context.Context, setup *study.Setup, scenario *study.Scenario, runs int) error {
+// sample predicts a plan with other seeds and window phases, and holds each run to its expectations.
+func sample(ctx context.Context, setup *study.Setup, scenario *study.Scenario, runs int) ([]Sample, error) {
 	nth := func(i int) (*study.Scenario, error) { return variant(scenario.Plan, scenario.Seed, i) }
-	samples, err := predictEach(ctx, setup, runs, nth, func(one *study.Scenario, f *analysis.Metrics) Sample {
+	return predictEach(ctx, setup, runs, nth, func(one *study.Scenario, f *analysis.Metrics) Sample {
 		return Sample{Forecast: f.Forecast(), CutShort: f.CutShort(), Expectations: analysis.Judge(one.Expect, f)}
 	})
+}
+
+func (s *Summary) addRange(ctx context.Context, setup *study.Setup, scenario *study.Scenario, runs int) error {
+	samples, err := sample(ctx, setup, scenario, runs)
 	if err != nil {
 		return err
 	}
@@ -119,6 +127,22 @@ func (s *Summary) addRange(ctx context.Context, setup *study.Setup, scenario *st
 	s.Range = newRange(samples, s.Deadline)
 	s.Expectations = s.Expectations.Across(others)
 	return nil
+}
+
+// addAdvisedRange puts the first advice to the same runs if some of them fail, since it was chosen on only one.
+func (s *Summary) addAdvisedRange(ctx context.Context, setup *study.Setup, folder *trace.Folder) error {
+	if len(s.Advice) == 0 || s.Range.FailedPercent+s.Range.StoppedPercent == 0 {
+		return nil
+	}
+	advised, err := (&study.Setup{Seed: folder.Seed}).Load(ctx, filepath.Join(folder.Dir, s.Advice[0].Plan))
+	if err != nil {
+		return err
+	}
+	samples, err := sample(ctx, setup, advised.Scenario, s.Range.Runs)
+	if err == nil {
+		s.Range.Advised = newRange(samples, s.Deadline)
+	}
+	return err
 }
 
 // variant returns the plan with the n-th of a series of other seeds and window phases.

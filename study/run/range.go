@@ -20,6 +20,8 @@ type Range struct {
 	StoppedPercent float64            `json:"stopped_early_percent"`
 	MissedPercent  *float64           `json:"deadline_missed_percent"`    // nil if there is no deadline
 	Percentiles    []analysis.Seconds `json:"finish_percentiles_seconds"` // up to the share that finishes
+
+	Advised *Range `json:"with_first_advice,omitempty"` // nil unless some runs fail
 }
 
 // A Sample is one of many predictions of a plan.

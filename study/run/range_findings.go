@@ -10,17 +10,24 @@ func (p *teller) sayRange() {
 	if r == nil {
 		return
 	}
-	text := ""
+	p.Say(finding.Answer, "range", "Of %s, %s.%s", words.Count(r.Runs, "run"), r.Words(), r.riskWords())
+	if a := r.Advised; a != nil {
+		p.Say(finding.Answer, "range-advised", "With the first advice below, %s.%s", a.Words(), a.riskWords())
+	}
+	p.Say(finding.Answer, "range-shown",
+		"The runs differ by chance, in how long things take and when quota windows open. "+
+			"The rest of this report is of one of them (seed %d).", p.Seed)
+}
+
+// riskWords gives the chances of a missed deadline and of a failure, in sentences that follow another.
+func (r *Range) riskWords() (text string) {
 	if r.MissedPercent != nil {
 		text = " The chance of missing the deadline is " + words.Percent(*r.MissedPercent) + "."
 	}
 	if r.FailedPercent > 0 {
 		text += " Calls fail in " + words.Percent(r.FailedPercent) + " of the runs."
 	}
-	p.Say(finding.Answer, "range", "Of %s, %s.%s", words.Count(r.Runs, "run"), r.Words(), text)
-	p.Say(finding.Answer, "range-shown",
-		"The runs differ by chance, in how long things take and when quota windows open. "+
-			"The rest of this report is of one of them (seed %d).", p.Seed)
+	return text
 }
 
 // Words tells, as a clause, how many of the runs finish and when.
