@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,25 +40,25 @@ var kindNames = map[size.OptionKind]string{
 	size.Move:      "Later jobs",
 }
 
-// addOptions shows the ways to run the load, and the user's own after them.
+// addOptions shows the ways to run the load, with the user's own in its place by cost, or last if it does not hold.
 func (p *Page) addOptions(z *size.Summary) {
 	options := slices.Clone(z.Options)
 	var names []string
 	for i, o := range options {
 		names = append(names, fmt.Sprintf("%d. %s", i+1, kindNames[o.Kind]))
 	}
+	if z.Given != nil {
+		name, at := "Your setup, which does not hold", len(options)
+		if z.Given.Holds {
+			name = "Your setup"
+			at, _ = slices.BinarySearchFunc(options, z.Given.Cost,
+				func(o size.Option, cost float64) int { return cmp.Compare(o.Cost, cost) })
+		}
+		options = slices.Insert(options, at, *z.Given)
+		names = slices.Insert(names, at, name)
+	}
 	if len(options) > 1 {
 		p.tile("Cheapest way", words.Dollars(options[0].Cost), "a month, on "+skuWords(&options[0]))
-	}
-	if z.Given != nil {
-		name := "Your setup"
-		if !z.Given.Holds {
-			name += ", which does not hold"
-		}
-		options = append(options, *z.Given)
-		names = append(names, name)
-	}
-	if len(options) > 1 {
 		p.addBills(names, options)
 	}
 	details := p.table("What each way asks of you", labels("Way", "How it runs", "The catches", "Files"))

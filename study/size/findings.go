@@ -45,6 +45,7 @@ func findings(z *Summary, of *sizer, below int, failure *capacity.History) findi
 	if z.Recommended != nil {
 		s.sayRefreshes(z.SKUs[below+1])
 		s.sayOtherLimits(z)
+		s.sayOffline(z)
 		s.sayClock(z)
 	}
 	s.sayModelError(z.Error)
@@ -95,6 +96,15 @@ func (t Terms) expectation(z *Summary) analysis.Expectation {
 	e := analysis.Expectation{Name: "sku", Wanted: "one that " + t.allowed(), Got: "none"}
 	if z.Recommended != nil {
 		e.Got, e.Met = z.Recommended.Name, true
+	}
+	return e
+}
+
+// givenExpectation is that the user's own service holds.
+func (t Terms) givenExpectation(given *Option) analysis.Expectation {
+	e := analysis.Expectation{Name: "service", Wanted: "a setup that " + t.allowed(), Got: "one that does not hold"}
+	if given.Holds {
+		e.Got, e.Met = "one that holds", true
 	}
 	return e
 }
@@ -233,7 +243,7 @@ func (s *teller) sayExports() {
 				"busy time, or use operation events.",
 			words.Duration(capacity.Span(covered)), words.Duration(capacity.Span(s.span)))
 	}
-	if len(u.Bookings) > 0 && s.recurs && s.timepoints == capacity.Day && s.span < capacity.Day/2 {
+	if len(u.Bookings) > 0 && s.recurs && s.timepoints == capacity.Day && s.span < capacity.Day*3/4 {
 		s.Say(finding.Warning, "part-of-day",
 			"The exports cover only %s, and the rest of each day is taken to be idle; "+
 				"if it is not, export a whole day.",

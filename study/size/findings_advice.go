@@ -17,6 +17,10 @@ const worthTrouble = 0.1
 // sayOptions names the cheapest option in the answer, and gives a few as advice.
 func (s *teller) sayOptions(z *Summary) {
 	fixed, cheapest := z.fixedOption(), &z.Options[0]
+	if z.keepsGiven() {
+		s.Say(finding.Advice, "given", "Keep your setup: nothing that was tried costs less.")
+		return
+	}
 	switch {
 	case cheapest != fixed:
 		s.Say(finding.Answer, "cheapest", "The cheapest way is to %s: %s a month, %s less than %s reserved.",
@@ -46,6 +50,11 @@ func (s *teller) sayOptions(z *Summary) {
 		s.sayOnce(o)
 	}
 	s.sayOneOff(z)
+}
+
+// keepsGiven reports whether the user's own service holds, and no option costs less.
+func (z *Summary) keepsGiven() bool {
+	return z.Given != nil && z.Given.Holds && z.Given.Cost <= z.Options[0].Cost
 }
 
 // advised returns the options to advise, the best first. A fixed SKU is always among them.
@@ -154,9 +163,19 @@ func (s *teller) sayOnce(o *Option) {
 func (s *teller) sayOneOff(z *Summary) {
 	if i := slices.IndexFunc(z.Options, Option.isFixedButForOneOffs); i > 0 {
 		o := &z.Options[i]
-		s.Say(finding.Detail, "one-off", "%s would hold but for %s. Scaled up by hand for those, it costs %s a month.",
+		s.Say(finding.LevelOf(z.Options[0].OneOff == nil), "one-off",
+			"%s would hold but for %s. Scaled up by hand for those, it costs %s a month.",
 			s.placementWords(&o.OneOff.usual), s.peakWords(o.OneOff.Peaks), words.Dollars(o.Cost))
 		s.sayOnce(o)
+	}
+}
+
+// sayOffline warns that an advised pause rests on the hours in which a plan has no work.
+func (s *teller) sayOffline(z *Summary) {
+	pauses := func(p Placement) bool { return p.Pauses() }
+	if s.first == 0 && !z.keepsGiven() && slices.ContainsFunc(advised(z)[0].Capacities, pauses) {
+		s.Say(finding.Warning, "offline", "The capacity is taken to be idle whenever the plan is, and so is paused. "+
+			"If its content must stay online, pass --always-on.")
 	}
 }
 

@@ -57,7 +57,7 @@ func moveWords(moves []model.Move) string {
 	for _, m := range moves {
 		text := words.Quote(m.Item)
 		if m.Workspace != "" {
-			text += " of " + words.Quote(m.Workspace)
+			text += " in the workspace " + words.Quote(m.Workspace)
 		}
 		texts = append(texts, text+" "+words.Count(int(m.Later.Hours()), "hour")+" later")
 	}

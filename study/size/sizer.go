@@ -151,6 +151,9 @@ func choose(
 	}
 	s.addOutgrown(z)
 	z.Expectations = analysis.Expectations{s.expectation(z)}
+	if z.Given != nil {
+		z.Expectations = append(z.Expectations, s.givenExpectation(z.Given))
+	}
 	z.Findings = findings(z, s, below, failure)
 	return z, nil
 }
