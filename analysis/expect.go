@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"tensile/internal/input"
@@ -34,6 +35,25 @@ func (e Expectation) Label() string {
 		return e.Name
 	}
 	return e.Name + " of " + words.Quote(e.Step)
+}
+
+// topics say in plain words what the expectations of a plan are about.
+var topics = map[string]string{
+	"finish_within":   "the deadline",
+	"refused_at_most": "the limit on refusals",
+	"failed_at_most":  "the limit on failed calls",
+	"delayed_at_most": "the limit on delayed calls",
+	"latency_at_most": "the limit on response times",
+	"quota_at_most":   "the limit on the share of a quota",
+}
+
+// Title is the label with what it means, for a reader who does not know the keys of a plan.
+func (e Expectation) Title() string {
+	key, _, _ := strings.Cut(e.Name, ".")
+	if topic, ok := topics[key]; ok {
+		return topic + " (" + e.Label() + ")"
+	}
+	return e.Label()
 }
 
 // Outcome is what was got, with what is most to blame for it.

@@ -3,6 +3,7 @@ package e2e
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -77,11 +78,12 @@ func parsePage(t *testing.T, dir, markup string) *page {
 		text:    textOf(body),
 	}
 	heading := ""
+	byLevel := map[string][]string{}
 	for n := range body.Descendants() {
 		switch {
 		case n.Type != html.ElementNode:
-		case n.Data == "li", slices.Contains([]string{"answer", "warning", "advice"}, attribute(n, "class")):
-			p.sentences = append(p.sentences, textOf(n))
+		case levelOf(n) != "":
+			byLevel[levelOf(n)] = append(byLevel[levelOf(n)], textOf(n))
 		case n.Data == "dt":
 			p.tiles = append(p.tiles, tile{label: textOf(n), text: textOf(n.NextSibling)})
 		case n.Data == "h2":
@@ -92,10 +94,32 @@ func parsePage(t *testing.T, dir, markup string) *page {
 			p.addChart(t, n)
 		}
 	}
-	if findings := p.summary.Get("findings.#").Int(); int(findings) != len(p.sentences) {
-		t.Fatalf("the page has %d sentences, and its summary %d", len(p.sentences), findings)
+	for _, finding := range p.summary.Get("findings").Array() {
+		level := finding.Get("level").Str
+		if len(byLevel[level]) == 0 {
+			t.Fatalf("the page lacks %s", finding)
+		}
+		p.sentences = append(p.sentences, byLevel[level][0])
+		byLevel[level] = byLevel[level][1:]
+	}
+	if more := slices.Concat(slices.Collect(maps.Values(byLevel))...); len(more) > 0 {
+		t.Fatalf("the summary lacks %q", more)
 	}
 	return p
+}
+
+// levelOf returns the level of the finding that an element holds, if it holds one.
+func levelOf(n *html.Node) string {
+	class := attribute(n, "class")
+	switch {
+	case n.Data == "li":
+		return strings.TrimSuffix(attribute(n.Parent, "class"), "s")
+	case class == "caveat note":
+		return "note"
+	case class == "answer", class == "warning", class == "advice":
+		return class
+	}
+	return ""
 }
 
 // addRows adds a table, or the rows that were folded away from the last.

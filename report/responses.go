@@ -88,7 +88,7 @@ func (p *Page) addResponseChart(play *run.Summary, r *analysis.Responses) {
 	isEmpty := func(p chart.Panel) bool { return len(p.Marks) == 0 }
 	p.chart(chart.Chart{
 		Name:   "response",
-		Title:  "Response time against the load (" + play.Source.Label() + ")",
+		Title:  "Response times and load over time (" + play.Source.Label() + ")",
 		X:      timeAxis,
 		Panels: slices.DeleteFunc([]chart.Panel{calls, steps, users, arrivals}, isEmpty),
 		Alt: fmt.Sprintf("Over the whole run, the median response time is %s and 95%% come within %s.",

@@ -24,10 +24,17 @@ func (p *Page) addPlay(play *run.Summary) {
 	if sweep := play.Sweep; sweep != nil && sweep.Shown != "" {
 		finishNote += ", at " + sweep.Variable + "=" + sweep.Shown
 	}
+	if play.Range != nil {
+		finishNote += ", in one of the runs"
+	}
 	p.tile("Finish", play.Finish.String(), finishNote)
 	p.tile("Refused", words.Number(play.Calls.Refused), refusedNote)
-	p.tile("Work done", words.Percent(play.CompletedPercent), words.Count(play.Calls.Failed, "call")+" given up on")
-	p.tile("Lost to waiting", play.Lost.String(), "after refusals")
+	doneNote := words.Count(play.Calls.Failed, "call") + " given up on"
+	if play.Range != nil {
+		doneNote += " in that run"
+	}
+	p.tile("Work done", words.Percent(play.CompletedPercent), doneNote)
+	p.tile("Lost to waiting", play.Lost.String(), "after refusals; waits that overlap count once")
 	p.floorTile(play.Floor)
 	p.addResponses(play)
 	p.addBaseline(play.Baseline)
@@ -133,7 +140,7 @@ func (p *Page) addRange(play *run.Summary) {
 	}
 	panel := chart.Panel{Y: chart.Axis{Label: "runs finished (%)", Max: 105}}
 	if r.StoppedPercent > 0 {
-		label := words.Percent(r.StoppedPercent) + " stop early"
+		label := "all that finish; the other " + words.Percent(r.StoppedPercent) + " stop early"
 		panel.Add(chart.Level(label, chart.Purple, 100-r.StoppedPercent).Dashed())
 	}
 	panel.Add(chart.Line("predicted", chart.Blue, points), deadlineMark(chart.Upright, play.Deadline))

@@ -208,7 +208,7 @@ func (p *Page) addQuotas(quotas []analysis.Window, label string, axis chart.Axis
 func quotaPanel(q analysis.Window) (panel chart.Panel, peak int) {
 	limit := fmt.Sprintf("%s (%s)", words.Capital(fabric.LimitTitle(q.Name)), q.Limit.Words())
 	panel = chart.Panel{
-		Title: limit + ": " + q.Owner,
+		Title: limit + ": " + ownerWords(q),
 		Y:     chart.Axis{Label: "calls in the window", Scale: chart.Count},
 		Peers: limit,
 	}
@@ -227,6 +227,14 @@ func quotaPanel(q analysis.Window) (panel chart.Panel, peak int) {
 	panel.Add(chart.Bars("used", chart.Sky, used).Apart(), chart.Bars("refused", chart.Vermillion, refused).Apart(),
 		chart.Level("limit", chart.Ink, float64(q.Limit.Calls)).Dashed())
 	return panel, peak
+}
+
+// ownerWords says whose quota it is. The name of a resource says what it is already.
+func ownerWords(q analysis.Window) string {
+	if q.Limit.Scope == fabric.PerIdentity {
+		return "identity " + q.Owner
+	}
+	return q.Owner
 }
 
 func (p *Page) addWaits(traffic *analysis.Traffic, f *analysis.Metrics, label string, axis chart.Axis) {

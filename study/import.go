@@ -121,6 +121,7 @@ func importCalls(
 		return nil, err
 	}
 	replay := replayOf(i.flows, i.figures) // under the pace that the recording had
+	replay.IsPaced = i.pace != nil
 	if err := i.dropPace(ctx); err != nil {
 		return nil, err
 	}

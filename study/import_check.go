@@ -20,6 +20,7 @@ type Outcome struct {
 // A Replay sets the prediction of an imported plan beside its recording.
 type Replay struct {
 	Recorded, Predicted Outcome
+	IsPaced             bool // the prediction is under the pace of the proxy that made the recording
 }
 
 func replayOf(flows []draft.Flow, figures *analysis.Metrics) Replay {
@@ -48,7 +49,11 @@ func (r Replay) IsClose() bool { return r.refusalMiss() <= 1 && r.finishMiss() <
 
 // remark says how close the plan comes.
 func (r Replay) remark() string {
-	apart := fmt.Sprintf("It differs from the recording by %s and, at the last response, by %s",
+	subject := "It"
+	if r.IsPaced {
+		subject = "Paced as the proxy paced it, it"
+	}
+	apart := fmt.Sprintf("%s differs from the recording by %s and, at the last response, by %s", subject,
 		words.Count(max(r.Predicted.Refused-r.Recorded.Refused, r.Recorded.Refused-r.Predicted.Refused), "refusal"),
 		words.Duration((r.Predicted.Finish - r.Recorded.Finish).Abs()))
 	if r.IsClose() {

@@ -141,7 +141,10 @@ func (l lastResponses) cut(figures *analysis.Metrics) {
 // missOf is how far the prediction of the n-th flow lies from its recording. Past 1 it fails the check.
 func (i *importer) missOf(n int, figures *analysis.Metrics) float64 {
 	flow, predicted := &i.flows[n], &figures.Flows[n]
-	r := Replay{Outcome{flow.Refused, flow.Finish}, Outcome{predicted.Calls.Refused, predicted.Finish.Duration()}}
+	r := Replay{
+		Recorded:  Outcome{flow.Refused, flow.Finish},
+		Predicted: Outcome{predicted.Calls.Refused, predicted.Finish.Duration()},
+	}
 	refusals, finish := r.refusalMiss(), r.finishMiss()
 	if refusals > 1 {
 		return 1 + finish // it fails in any case, and should at least last as long as it did

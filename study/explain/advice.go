@@ -56,9 +56,9 @@ func (x *teller) advise() {
 	if i := slices.IndexFunc(x.Waste, x.wasRefused); i >= 0 {
 		x.SayWaste(x.Waste[i : i+1])
 	}
-	tune := "`tensile tune RECORDING`"
+	tune := "`tensile tune` on this recording"
 	if len(x.Files) > 1 {
-		tune = "`tensile import RECORDING... > plan.yaml` and `tensile tune plan.yaml`"
+		tune = "`tensile import` on these recordings, and `tensile tune` on the plan that it writes"
 	}
 	x.Say(finding.Advice, "tune",
 		"To pace the client in its own code, try %s. If tensile can replay the recording closely, "+

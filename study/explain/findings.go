@@ -293,7 +293,7 @@ func (x *teller) sayProbed(op *fabric.Operation) {
 			x.Say(finding.Answer, "bounds", "The probe found no limit on %s, which allows %s.",
 				op.Name, finding.Allowed(&e))
 		case e.Name == string(op.Bucket) && e.Limit > 0 && len(x.Limits) == 1:
-			x.Say(finding.Answer, "operation", "Requests to %s got through at %s, so it has no lower limit of its own.",
+			x.Say(finding.Answer, "operation", "Requests to %s got through at %s, so it has no tighter limit of its own.",
 				op.Name, e.Rate().Words())
 			x.Say(finding.Answer, "buckets", "What stopped them is %s, which %s share.",
 				fabric.LimitTitle(e.Name), sharers[op.Bucket])

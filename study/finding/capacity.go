@@ -16,7 +16,7 @@ func (h *Teller) SayCapacities(f *analysis.Metrics) {
 		if use.First == nil && use.MinutesInSurge == 0 {
 			h.sayUnthrottled(LevelOf(!f.OutOfCores()), &use) // a want of cores is then the answer
 		} else {
-			h.Say(Answer, "capacity", "The capacity %s is overloaded%s (estimated). %s.%s",
+			h.Say(Answer, "capacity", "The capacity %s is overloaded (estimated)%s. %s.%s",
 				use.Label(), period(&use), words.Capital(Stages(&use.Throttling)), recovery(&use))
 		}
 		h.sayCourse(&use)
@@ -61,8 +61,11 @@ func (h *Teller) SayCapacities(f *analysis.Metrics) {
 }
 
 func (h *Teller) sayUnthrottled(level Level, use *analysis.CapacityUse) {
-	h.Say(level, "capacity", "The capacity %s is not throttled (estimated): at its busiest it is %s of the way there.",
-		use.Label(), words.Percent(max(use.Peak10m, use.Peak60m, use.Peak24h)))
+	why := "at its busiest it is " + words.Percent(max(use.Peak10m, use.Peak60m, use.Peak24h)) + " of the way there"
+	if use.OverageCUHours > 0 {
+		why = "it runs out of compute, but bills overage instead"
+	}
+	h.Say(level, "capacity", "The capacity %s is not throttled in this run (estimated): %s.", use.Label(), why)
 	h.Say(Detail, "capacity-peaks",
 		"Fabric throttles once the compute of the next 10 minutes, hour or day is all spoken for. "+
 			"On %s those shares peak at %s, %s and %s.",

@@ -67,7 +67,7 @@ func (l List) Brief() List {
 
 // SayMissed tells of an expectation that is not met. It decides the exit code, so it is part of the answer.
 func (l *List) SayMissed(e analysis.Expectation) {
-	l.Say(Answer, "expect", "Missed %s: wanted %s, got %s.", e.Label(), e.Wanted, e.Outcome())
+	l.Say(Answer, "expect", "Missed %s: wanted %s, got %s.", e.Title(), e.Wanted, e.Outcome())
 }
 
 // Demote turns the answer so far into the first of the details.

@@ -89,7 +89,7 @@ var failureWords = map[string]string{
 	trace.NotRetried.String():    "it does not retry that response",
 	trace.OutOfAttempts.String(): "it ran out of tries",
 	trace.WaitTooLong.String():   "the wait was longer than the client accepts",
-	trace.OutOfTime.String():     "time ran out",
+	trace.OutOfTime.String():     "the time allowed for a call or its flow ran out",
 	trace.TokenExpired.String():  "the token expired",
 	trace.TaskFailed.String():    "the operation itself failed",
 	trace.TooManyPolls.String():  "it stopped polling",
@@ -160,6 +160,9 @@ func (p *teller) sayAdvice(program *plans.Program) {
 	p.Add(advice.Findings(p.Advice)...)
 	if len(p.Advice) == 0 && advice.IsRefusedByQuota(p.Metrics) && program.Viewers().Flows == nil {
 		p.Say(finding.Advice, "pace", "`tensile tune` searches for settings that get through.")
+	} else if len(p.Advice) == 0 && p.Floor < p.Deadline && p.Deadline < p.Finish && p.Calls.Refused+p.Delayed == 0 {
+		p.Say(finding.Advice, "deadline",
+			"No limit holds the job back, so `tensile tune` may meet the deadline with more workers or a faster pace.")
 	}
 }
 

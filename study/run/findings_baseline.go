@@ -28,7 +28,7 @@ func (b *Baseline) Findings() (all finding.List) {
 		}
 	}
 	if timed := len(b.Subjects) - len(untimed); timed > 0 && b.Expectations().Met() && b.unmeasured() == nil {
-		all.Say(finding.Answer, "baseline", "%s against %s, in the %s that could be compared.",
+		all.Say(finding.Answer, "baseline", "%s against %s in response times or failures, in the %s that could be compared.",
 			none, b.Run, subjectCount(timed))
 	}
 	if untimed != nil {

@@ -79,7 +79,7 @@ func (p *teller) sayExpectations() {
 	var met []string
 	for _, e := range p.Expectations {
 		if e.Met {
-			met = append(met, e.Label())
+			met = append(met, e.Title()+" of "+e.Wanted)
 		} else {
 			p.SayMissed(e)
 		}

@@ -195,6 +195,9 @@ func (r *Recording) Replay(sink trace.Sink, began, longestGap time.Duration) (cu
 			Wait:       c.Wait(),
 		}
 		a.Resources = fabric.Resources{Dataset: r.Calls[c.Of].Dataset, Workspace: r.Calls[c.Of].Workspace}
+		if !c.Is(Suspect) {
+			a.Held = min(c.held.duration(), max(a.Sent, 0))
+		}
 		if c.Is(Flawed) {
 			a.Flaw = fabric.ErrorInside
 		}
