@@ -6,6 +6,8 @@ import (
 	_ "embed"
 	"fmt"
 	"math/rand/v2"
+	"strconv"
+	"strings"
 	"time"
 
 	"tensile/internal/words"
@@ -46,11 +48,11 @@ func planCommands() {
 	scaled("`predict` of a crawl of %s workspaces", 4000, sized("tensile predict crawl.yaml --set workspaces=%d"))
 	scaled("`predict --runs %s`", 100, sized("tensile predict crawl.yaml --runs %d"))
 	scaled("`predict --sweep`, %s values", 10, func(n int) string {
-		line := "tensile predict crawl.yaml --sweep workers=1"
-		for workers := 2; workers <= n; workers++ {
-			line += fmt.Sprint(",", workers)
+		var values []string
+		for workers := range n {
+			values = append(values, strconv.Itoa(workers+1))
 		}
-		return line
+		return "tensile predict crawl.yaml --sweep workers=" + strings.Join(values, ",")
 	})
 	scaled("`predict --find` of the users that an F64 bears, over %s minutes", 30,
 		sized("tensile predict viewers.yaml --find users --set for=%dm"))

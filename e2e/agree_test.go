@@ -49,6 +49,7 @@ func TestEveryExamplesReportsAgreeWithThemselves(t *testing.T) {
 			for _, args := range questions(example) {
 				execute(t, dir, append(args, "--png=false", "--verbose")...)
 				p := readPage(t, filepath.Join(dir, strings.TrimPrefix(args[len(args)-1], "--out=")))
+				p.checkWords(t)
 				for _, fault := range audited(p).faults {
 					t.Errorf("%s: %s", args, fault)
 				}

@@ -247,6 +247,7 @@ func TestEachKindOfReportInABrowser(t *testing.T) {
 			if !p.summary.Get(kind.shows).Exists() {
 				t.Fatalf("its summary has no %s", kind.shows)
 			}
+			p.checkWords(t)
 			b.checkWithoutScripts()
 			b.checkLayout()
 			b.checkReadOuts(p)
@@ -284,6 +285,16 @@ func TestTheReportOfARealRecordingIsShortAndWhole(t *testing.T) {
 	if pixels := b.evaluate[int]("document.body.offsetHeight"); pixels > mostPixels {
 		t.Errorf("the page is %d pixels long", pixels)
 	}
+	p := readPage(t, b.dir)
+	for _, want := range []string{"began on Thu 2026-01-29 07:05:28 UTC", "idle"} {
+		if !strings.Contains(p.text, want) {
+			t.Errorf("the page does not say %q", want)
+		}
+	}
+	if strings.Contains(p.text, "since the start") {
+		t.Error("a chart counts from the start, and not in dates")
+	}
+	p.checkWords(t)
 	b.checkLayout()
-	b.checkReadOuts(readPage(t, b.dir))
+	b.checkReadOuts(p)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -42,8 +43,8 @@ type drawn struct {
 	stops         []chart.Stop
 }
 
-// execute runs tensile in a folder, and returns what it prints. It may miss an expectation.
-func execute(t *testing.T, dir string, args ...string) string {
+// execute runs tensile in a folder. It may miss an expectation.
+func execute(t *testing.T, dir string, args ...string) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "tensile", args...)
 	cmd.Dir = dir
@@ -51,7 +52,6 @@ func execute(t *testing.T, dir string, args ...string) string {
 	if err != nil && cmd.ProcessState.ExitCode() != 1 {
 		t.Fatalf("tensile %q: %v\n%s", args, err, out)
 	}
-	return string(out)
 }
 
 func readText(t *testing.T, path ...string) string {
@@ -106,6 +106,18 @@ func parsePage(t *testing.T, dir, markup string) *page {
 		t.Fatalf("the summary lacks %q", more)
 	}
 	return p
+}
+
+// jargon matches raw markup, and the words that only the manual or the code explains.
+var jargon = regexp.MustCompile("(?i)`|" +
+	`\b(lro|CU-s|timepoints?|floor|logical calls?|imagines|buckets?)\b|\bplatform\s+[^q\s]`)
+
+// checkWords wants a page in plain words.
+func (p *page) checkWords(t *testing.T) {
+	t.Helper()
+	if at := jargon.FindStringIndex(p.text); at != nil {
+		t.Errorf("the %s page has jargon: %.80q", p.summary.Get("command"), p.text[at[0]:])
+	}
 }
 
 // levelOf returns the level of the finding that an element holds, if it holds one.

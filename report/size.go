@@ -61,7 +61,7 @@ func (p *Page) addSKUs(z *size.Summary) {
 	p.addOptions(z)
 	p.addTracks(z)
 	p.addTimelines(z, "cheapest", "The cheapest way", z.Charts.Cheapest)
-	p.addCosts(z, nearest)
+	p.addCosts(nearest)
 	p.addThrottling(z, useful)
 	p.addModelError(z)
 }
@@ -166,7 +166,7 @@ func (p *Page) loadChart(z *size.Summary, c chart.Chart, start analysis.Seconds)
 	p.chart(c)
 }
 
-func (p *Page) addCosts(z *size.Summary, fits []size.Fit) {
+func (p *Page) addCosts(fits []size.Fit) {
 	const halfWidth = 0.3
 	var names, results []string
 	var payAsYouGo, reserved, tooSmall []chart.Box

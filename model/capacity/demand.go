@@ -34,8 +34,7 @@ func (l *Load) Timepoints() int { return len(l.slots) }
 // not depend on the SKU.
 func (l *Load) Demands(scale float64, from int, out []Demand) {
 	const boundless = 1 << 30 // CU, so that nothing is carried
-	p := Replay{CU: boundless, Cautious: true, Scale: scale, Foresee: true}
-	p.Standing = l.Standing * CUSeconds(scale)
+	p := Replay{CU: boundless, Cautious: true, Standing: l.Standing * CUSeconds(scale), Scale: scale, Foresee: true}
 	c := New(p.Rules)
 	addForesight := p.foresight(l)
 	at := Wrap(from, len(l.slots))
