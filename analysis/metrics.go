@@ -264,3 +264,6 @@ func (f *Metrics) Forecast() Forecast {
 	}
 	return forecast
 }
+
+// TimesOut reports whether any call was given up on for want of time.
+func (f *Metrics) TimesOut() bool { return f.FailedByCause[trace.OutOfTime.String()] > 0 }

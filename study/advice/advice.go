@@ -67,29 +67,34 @@ func play(ctx context.Context, c Candidate, seed uint64) (replay, error) {
 	return r, ctx.Err()
 }
 
-// ForRun advises on a plan that is throttled, if it is short enough for that to be done at once.
+// ForRun advises on a plan that is throttled, if it is short enough for that to be done at once. timesOutByChance
+// says that calls run out of time under other seeds, which this one prediction cannot show.
 func ForRun(
-	ctx context.Context, folder *trace.Folder, s *study.Scenario, predicted *analysis.Metrics,
+	ctx context.Context, folder *trace.Folder, s *study.Scenario, predicted *analysis.Metrics, timesOutByChance bool,
 ) ([]Piece, error) {
 	const mostAttempts = 200_000
 	if predicted.Calls.Sent > mostAttempts || predicted.Calls.Refused+predicted.Delayed == 0 {
 		return []Piece{}, nil
 	}
 	propose := forCapacity
+	var patient []Candidate
 	if IsRefusedByQuota(predicted) {
 		propose = forQuota
+		patient = withPatience(s)
 	}
 	candidates, err := propose(ctx, s, predicted)
 	if err != nil {
 		return nil, err
 	}
+	if timesOutByChance && patient != nil {
+		mostPatient := patient[len(patient)-1]
+		mostPatient.IsChosen = true
+		candidates = append(candidates, mostPatient)
+	}
 	pieces, err := Give(ctx, folder, predicted, candidates)
-	if IsRefusedByQuota(predicted) && predicted.FailedByCause[trace.OutOfTime.String()] > 0 {
-		// The first that gets through is enough.
-		for _, c := range withPatience(s) {
-			if err == nil && len(pieces) == 0 {
-				pieces, err = Give(ctx, folder, predicted, []Candidate{c})
-			}
+	for _, c := range patient {
+		if err == nil && len(pieces) == 0 && predicted.TimesOut() {
+			pieces, err = Give(ctx, folder, predicted, []Candidate{c})
 		}
 	}
 	return pieces, err

@@ -32,7 +32,7 @@ func forQuota(ctx context.Context, s *study.Scenario, predicted *analysis.Metric
 }
 
 // withPatience returns the candidates for a plan whose calls run out of time under any pace: the pace by quota
-// with a client that waits longer.
+// with a client that waits longer, the least patient first.
 func withPatience(s *study.Scenario) (candidates []Candidate) {
 	client := s.Processes[0].Client
 	if len(s.Flows) > 1 || !CanPaceByQuota(s.Program) {

@@ -66,12 +66,12 @@ func Predict(ctx context.Context, name string, setup study.Setup, options Predic
 		return study.Result{}, err
 	}
 	summary := newSummary(study.HeaderOf(ctx, folder), s.Expect, figures, nil)
-	summary.advise(ctx, folder, s.Scenario, figures)
 	if options.Runs > 1 {
 		err = summary.addRange(ctx, &setup, s.Scenario, options.Runs)
-		if err == nil {
-			err = summary.addAdvisedRange(ctx, &setup, folder)
-		}
+	}
+	summary.advise(ctx, folder, s.Scenario, figures)
+	if summary.Range != nil {
+		err = summary.addAdvisedRange(ctx, &setup, folder)
 	}
 	if sweep != nil && err == nil {
 		summary.Sweep, err = sweep.predict(ctx, &setup)
@@ -111,7 +111,12 @@ func predictEach[T any](
 func sample(ctx context.Context, setup *study.Setup, scenario *study.Scenario, runs int) ([]Sample, error) {
 	nth := func(i int) (*study.Scenario, error) { return variant(scenario.Plan, scenario.Seed, i) }
 	return predictEach(ctx, setup, runs, nth, func(one *study.Scenario, f *analysis.Metrics) Sample {
-		return Sample{Forecast: f.Forecast(), CutShort: f.CutShort(), Expectations: analysis.Judge(one.Expect, f)}
+		return Sample{
+			Forecast:     f.Forecast(),
+			CutShort:     f.CutShort(),
+			TimesOut:     f.TimesOut(),
+			Expectations: analysis.Judge(one.Expect, f),
+		}
 	})
 }
 

@@ -22,12 +22,15 @@ type Range struct {
 	Percentiles    []analysis.Seconds `json:"finish_percentiles_seconds"` // up to the share that finishes
 
 	Advised *Range `json:"with_first_advice,omitempty"` // nil unless some runs fail
+
+	timesOut bool // in some run, a call does
 }
 
 // A Sample is one of many predictions of a plan.
 type Sample struct {
 	analysis.Forecast
 	CutShort     bool
+	TimesOut     bool
 	Expectations analysis.Expectations
 }
 
@@ -59,6 +62,7 @@ func newRange(samples []Sample, deadline analysis.Seconds) *Range {
 		MedianRefused:  int(at(0.5, refusals)),
 		P95Refused:     int(at(0.95, refusals)),
 		FailedPercent:  analysis.Percent(failed, len(samples)),
+		timesOut:       slices.ContainsFunc(samples, func(s Sample) bool { return s.TimesOut }),
 	}
 	for i := range 101 {
 		finish := at(float64(i)/100, finishes)

@@ -79,7 +79,7 @@ func (s *Summary) advise(ctx context.Context, folder *trace.Folder, plan *study.
 			s.oversize = oversize
 		}
 	} else {
-		pieces, err = advice.ForRun(ctx, folder, plan, predicted)
+		pieces, err = advice.ForRun(ctx, folder, plan, predicted, s.Range != nil && s.Range.timesOut)
 	}
 	if err == nil {
 		s.Advice = pieces
