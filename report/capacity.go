@@ -79,6 +79,26 @@ func courseMarks(use *analysis.CapacityUse) (marks []chart.Mark) {
 	return marks
 }
 
+// withGaps marks the gaps of some exports on a chart that begins some way into them.
+func withGaps(c chart.Chart, gaps []analysis.Gap, start analysis.Seconds) chart.Chart {
+	var boxes []chart.Box
+	for _, gap := range gaps {
+		box := chart.Box{Left: max(seconds(gap.From-start), 0), Right: seconds(gap.Until - start)}
+		if c.X.Max > 0 {
+			box.Right = min(box.Right, c.X.Max)
+		}
+		if box.Left < box.Right {
+			boxes = append(boxes, box)
+		}
+	}
+	if shade := chart.Shade("no rows in the export", chart.Grey, boxes); boxes != nil {
+		for i := range c.Panels {
+			c.Panels[i].Marks = slices.Insert(c.Panels[i].Marks, 0, shade)
+		}
+	}
+	return c
+}
+
 // peakOf returns the most of each figure of a track.
 func peakOf(t *capacity.Track) (peak capacity.Reading) {
 	for _, r := range t.Points {

@@ -49,13 +49,14 @@ func (p *Page) addOverview(s *incident.Summary) {
 	if s.Charts.CloseUp == nil {
 		alt += " " + aboutStages
 	}
-	p.chart(chart.Chart{
+	c := chart.Chart{
 		Name:   "incidents",
 		Title:  "How near the capacity came to throttling, over the whole export",
 		Alt:    alt,
 		X:      clockOf(s, v),
 		Panels: []chart.Panel{panel},
-	})
+	}
+	p.chart(withGaps(c, s.Charts.Gaps, 0))
 }
 
 // clockOf is the axis of a view. It keeps the offset from UTC with which the view begins.

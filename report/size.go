@@ -146,24 +146,9 @@ func (p *Page) addTracks(z *size.Summary) {
 	}
 }
 
-// loadChart adds a chart that begins some way into the load, with the gaps of the exports marked.
+// loadChart adds a chart that begins some way into the load.
 func (p *Page) loadChart(z *size.Summary, c chart.Chart, start analysis.Seconds) {
-	var gaps []chart.Box
-	for _, gap := range z.Charts.Gaps {
-		box := chart.Box{Left: max(seconds(gap.From-start), 0), Right: seconds(gap.Until - start)}
-		if c.X.Max > 0 {
-			box.Right = min(box.Right, c.X.Max)
-		}
-		if box.Left < box.Right {
-			gaps = append(gaps, box)
-		}
-	}
-	if shade := chart.Shade("no rows in the export", chart.Grey, gaps); gaps != nil {
-		for i := range c.Panels {
-			c.Panels[i].Marks = slices.Insert(c.Panels[i].Marks, 0, shade)
-		}
-	}
-	p.chart(c)
+	p.chart(withGaps(c, z.Charts.Gaps, start))
 }
 
 func (p *Page) addCosts(fits []size.Fit) {

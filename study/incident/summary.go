@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"tensile/analysis"
 	"tensile/analysis/overload"
 	"tensile/study"
 	"tensile/trace/usage"
@@ -37,6 +38,7 @@ type Summary struct {
 type Charts struct {
 	Overview *overload.View `json:"overview,omitempty"`
 	CloseUp  *overload.View `json:"close_up,omitempty"` // of the first incident
+	Gaps     []analysis.Gap `json:"gaps,omitempty"`     // in the overview
 }
 
 // IsDamaged implements study.ChartData.
@@ -63,7 +65,7 @@ func newSummary(exports *usage.Usage, on overload.Setup, timeline *overload.Time
 		From:          timeline.Time(0),
 		Until:         timeline.Time(timeline.Span),
 		Files:         exports.Files,
-		Charts:        Charts{Overview: timeline.Overview()},
+		Charts:        Charts{Overview: timeline.Overview(), Gaps: timeline.Gaps()},
 		exports:       exports,
 		isOwn:         on.IsOwn,
 		hasOperations: timeline.HasOperations(),

@@ -47,7 +47,7 @@ type Charts struct {
 	Cheapest   []Timeline               `json:"cheapest,omitempty"`   // one for each capacity
 	Given      []Timeline               `json:"given,omitempty"`
 	TooSmall   []Stretch                `json:"too_small,omitempty"` // the hardest day of the SKU below
-	Gaps       []Gap                    `json:"gaps,omitempty"`
+	Gaps       []analysis.Gap           `json:"gaps,omitempty"`
 
 	Origin  time.Time `json:"origin,omitzero"`       // at which they all begin; zero for plans alone
 	IsLocal bool      `json:"local_clock,omitempty"` // the exports name no zone
