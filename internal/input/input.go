@@ -2,7 +2,6 @@
 package input
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -63,12 +62,7 @@ func Unreadable(file string, err error) error {
 
 // Text decodes r as its byte order mark says, and otherwise leaves it alone.
 func Text(r io.Reader) io.Reader {
-	buffered := bufio.NewReader(r)
-	first, err := buffered.Peek(1)
-	if err == nil && first[0] < utf8.RuneSelf { // it begins no byte order mark, so nothing need be copied
-		return buffered
-	}
-	return transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
 // ReadFile returns the text of a file of at most limit bytes.

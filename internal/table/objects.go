@@ -63,36 +63,14 @@ func (o *objects) add(line int, text []byte) {
 func (o *objects) parse() {
 	for i := range o.records {
 		r := &o.records[i]
-		text := o.text[r.text.from:r.text.to]
-		if !o.parseSimple(text, r) {
-			o.parseAny(text, r)
-		}
+		o.keys = 0
+		o.decoder.ResetBytes(o.text[r.text.from:r.text.to])
+		r.members.from = len(o.members)
+		err := o.object(&o.decoder, r, true)
 		r.members.to = len(o.members)
+		r.isBroken = err != nil || o.text[r.text.to-1] != '}' || o.decoder.Next() != jx.Invalid
 	}
 	o.cells = string(o.values)
-}
-
-// begin readies a record to be parsed, and so forgets any earlier try.
-func (o *objects) begin(r *record) {
-	o.keys = 0
-	r.members.from = len(o.members)
-	r.rest = 0
-}
-
-func (o *objects) parseSimple(text []byte, r *record) bool {
-	if !isSimple(text) {
-		return false
-	}
-	o.begin(r)
-	rest, ok := o.simpleObject(text, r, true)
-	return ok && len(rest) == 0
-}
-
-func (o *objects) parseAny(text []byte, r *record) {
-	o.begin(r)
-	o.decoder.ResetBytes(text)
-	err := o.object(&o.decoder, r, true)
-	r.isBroken = err != nil || text[len(text)-1] != '}' || o.decoder.Next() != jx.Invalid
 }
 
 func (o *objects) object(d *jx.Decoder, r *record, isEnvelope bool) error {
@@ -106,19 +84,14 @@ func (o *objects) object(d *jx.Decoder, r *record, isEnvelope bool) error {
 		var value []byte
 		var isTyped bool
 		value, isTyped, err = valueOf(d)
-		o.keep(r, c, value, isTyped)
+		if c.rank == 0 {
+			r.rest += c.rest(xxhash.Sum64(value))
+			continue
+		}
+		o.members = append(o.members, member{c, span{len(o.values), len(o.values) + len(value)}, isTyped})
+		o.values = append(o.values, value...)
 	}
 	return cmp.Or(err, members.Err())
-}
-
-// keep notes the value of a known column, and digests that of any other.
-func (o *objects) keep(r *record, c *column, value []byte, isTyped bool) {
-	if c.rank == 0 {
-		r.rest += c.rest(xxhash.Sum64(value))
-		return
-	}
-	o.members = append(o.members, member{c, span{len(o.values), len(o.values) + len(value)}, isTyped})
-	o.values = append(o.values, value...)
 }
 
 func (o *objects) payload(d *jx.Decoder, r *record) error {
