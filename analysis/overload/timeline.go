@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"tensile/analysis"
 	"tensile/fabric"
 	"tensile/internal/input"
 	"tensile/model/capacity"
@@ -25,8 +26,9 @@ const (
 
 // A Timeline is a capacity in each timepoint, by the model and by Fabric's record.
 type Timeline struct {
-	First int // the timepoint since the epoch at which it begins
-	Span  int // of the exports; the model goes on until the capacity has recovered
+	First int            // the timepoint since the epoch at which it begins
+	Span  int            // of the exports; the model goes on until the capacity has recovered
+	Gaps  []analysis.Gap // the long times for which the exports have no rows
 
 	exports  *usage.Usage
 	bookings []capacity.Booking // in time order
@@ -66,6 +68,7 @@ func Replay(exports *usage.Usage, setup Setup) (*Timeline, error) {
 	for _, level := range setup.Levels {
 		t.levels = append(t.levels, capacity.Level{At: level.At - t.First, CU: level.CU})
 	}
+	t.Gaps = t.gaps()
 	t.playModel()
 	t.recorded = make([]capacity.Stage, len(t.model))
 	if setup.IsOwn {
@@ -89,6 +92,21 @@ func extent(exports *usage.Usage) (first, span int) {
 		show(h.At)
 	}
 	return int(from), int(to) - int(from) + 1
+}
+
+// gaps is for when the bookings count from the start of the timeline, and the rest still from the epoch.
+func (t *Timeline) gaps() []analysis.Gap {
+	hasRows := make([]bool, t.Span)
+	for _, b := range t.bookings {
+		hasRows[b.At] = true
+	}
+	for _, p := range t.exports.Series {
+		hasRows[int(p.At)-t.First] = true
+	}
+	for _, h := range t.exports.History.Held {
+		hasRows[int(h.At)-t.First] = true
+	}
+	return analysis.Gaps(hasRows)
 }
 
 // Time returns when a timepoint begins.

@@ -26,21 +26,6 @@ type Layer struct {
 // Overview is the whole timeline.
 func (t *Timeline) Overview() *View { return t.view(window{0, len(t.model)}) }
 
-// Gaps returns the long times for which the exports have no rows.
-func (t *Timeline) Gaps() []analysis.Gap {
-	hasRows := make([]bool, t.Span)
-	for _, b := range t.bookings {
-		hasRows[b.At] = true
-	}
-	for _, p := range t.exports.Series {
-		hasRows[int(p.At)-t.First] = true
-	}
-	for _, h := range t.exports.History.Held {
-		hasRows[int(h.At)-t.First] = true
-	}
-	return analysis.Gaps(hasRows)
-}
-
 // CloseUp is the time around an incident that has been examined, from before its debt began.
 func (t *Timeline) CloseUp(in *Incident) *View {
 	const mostLayers = 5

@@ -65,7 +65,7 @@ func newSummary(exports *usage.Usage, on overload.Setup, timeline *overload.Time
 		From:          timeline.Time(0),
 		Until:         timeline.Time(timeline.Span),
 		Files:         exports.Files,
-		Charts:        Charts{Overview: timeline.Overview(), Gaps: timeline.Gaps()},
+		Charts:        Charts{Overview: timeline.Overview(), Gaps: timeline.Gaps},
 		exports:       exports,
 		isOwn:         on.IsOwn,
 		hasOperations: timeline.HasOperations(),
