@@ -267,3 +267,9 @@ func (f *Metrics) Forecast() Forecast {
 
 // TimesOut reports whether any call was given up on for want of time.
 func (f *Metrics) TimesOut() bool { return f.FailedByCause[trace.OutOfTime.String()] > 0 }
+
+// Leeway is the share of a run's time that an end to refusals is worth, which is the margin that a pace needs.
+const Leeway = 0.01
+
+// IsNearlyAsSoon reports whether one finish is later than another by at most the Leeway.
+func IsNearlyAsSoon(finish, other Seconds) bool { return float64(finish) <= (1+Leeway)*float64(other) }

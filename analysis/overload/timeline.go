@@ -59,6 +59,7 @@ func Replay(exports *usage.Usage, setup Setup) (*Timeline, error) {
 		return nil, input.Errorf("the exports run from %s to %s, which is longer than the limit of 366 days; "+
 			"check their dates", t.Time(0).Format(time.DateOnly), t.Time(t.Span).Format(time.DateOnly))
 	}
+	t.Gaps = t.gaps()
 	t.totals = make([]capacity.CUSeconds, len(exports.Items))
 	for i := range t.bookings {
 		b := &t.bookings[i]
@@ -68,7 +69,6 @@ func Replay(exports *usage.Usage, setup Setup) (*Timeline, error) {
 	for _, level := range setup.Levels {
 		t.levels = append(t.levels, capacity.Level{At: level.At - t.First, CU: level.CU})
 	}
-	t.Gaps = t.gaps()
 	t.playModel()
 	t.recorded = make([]capacity.Stage, len(t.model))
 	if setup.IsOwn {
@@ -78,10 +78,8 @@ func Replay(exports *usage.Usage, setup Setup) (*Timeline, error) {
 	return t, nil
 }
 
-// extent returns the first timepoint that the exports show, and how many there are up to the last.
-func extent(exports *usage.Usage) (first, span int) {
-	from, to := int32(math.MaxInt32), int32(math.MinInt32)
-	show := func(at int32) { from, to = min(from, at), max(to, at) }
+// eachRow shows the timepoint of every row of the exports.
+func eachRow(exports *usage.Usage, show func(at int32)) {
 	for _, b := range exports.Bookings {
 		show(b.At)
 	}
@@ -91,21 +89,19 @@ func extent(exports *usage.Usage) (first, span int) {
 	for _, h := range exports.History.Held {
 		show(h.At)
 	}
+}
+
+// extent returns the first timepoint that the exports show, and how many there are up to the last.
+func extent(exports *usage.Usage) (first, span int) {
+	from, to := int32(math.MaxInt32), int32(math.MinInt32)
+	eachRow(exports, func(at int32) { from, to = min(from, at), max(to, at) })
 	return int(from), int(to) - int(from) + 1
 }
 
-// gaps is for when the bookings count from the start of the timeline, and the rest still from the epoch.
+// gaps must be found while the rows still count from the epoch.
 func (t *Timeline) gaps() []analysis.Gap {
 	hasRows := make([]bool, t.Span)
-	for _, b := range t.bookings {
-		hasRows[b.At] = true
-	}
-	for _, p := range t.exports.Series {
-		hasRows[int(p.At)-t.First] = true
-	}
-	for _, h := range t.exports.History.Held {
-		hasRows[int(h.At)-t.First] = true
-	}
+	eachRow(t.exports, func(at int32) { hasRows[int(at)-t.First] = true })
 	return analysis.Gaps(hasRows)
 }
 

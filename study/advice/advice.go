@@ -77,9 +77,11 @@ func ForRun(
 		return []Piece{}, nil
 	}
 	propose := forCapacity
-	var patient []Candidate
 	if IsRefusedByQuota(predicted) {
 		propose = forQuota
+	}
+	var patient []Candidate
+	if IsRefusedByQuota(predicted) && (timesOutByChance || predicted.TimesOut()) {
 		patient = withPatience(s)
 	}
 	candidates, err := propose(ctx, s, predicted)
@@ -155,19 +157,15 @@ func (r *replay) piece(file string, written *analysis.Metrics) Piece {
 	}
 }
 
-// beats reports whether a run gets more done than another, or as much with a gain and no real loss. An
-// end to refusals is worth a hundredth of the time, which is the margin that a pace needs.
+// beats reports whether a run gets more done than another, or as much with a gain and no real loss.
 func beats(m, other *analysis.Metrics) bool {
-	const margin = 1.01
 	switch {
 	case m.CompletedPercent != other.CompletedPercent:
 		return m.CompletedPercent > other.CompletedPercent
 	case m.CutShort(), m.Calls.Failed > other.Calls.Failed || m.Calls.Refused > other.Calls.Refused:
 		return false
-	case m.Delayed < other.Delayed:
-		return float64(m.Finish) <= margin*float64(other.Finish)
-	case m.Calls.Refused == 0 && other.Calls.Refused > 0:
-		return float64(m.Finish) <= margin*float64(other.Finish)
+	case m.Delayed < other.Delayed, m.Calls.Refused == 0 && other.Calls.Refused > 0:
+		return analysis.IsNearlyAsSoon(m.Finish, other.Finish)
 	}
 	return m.Finish < other.Finish || m.Finish == other.Finish && m.Calls.Sent < other.Calls.Sent
 }

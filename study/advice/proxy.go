@@ -53,7 +53,8 @@ func proxyNote(plan *plans.Plan, m *analysis.Metrics) string {
 			"A real client gets it, with no change of code, from " + command + "."
 	}
 	return fmt.Sprintf(" In a plan, that pace holds each request until its quotas have room. "+
-		"A real client needs it in its code, since a request cannot stay open in a proxy for %s.", words.Duration(longestHold(m)))
+		"A real client needs it in its code, since a request cannot stay open in a proxy for %s.",
+		words.Duration(longestHold(m)))
 }
 
 // longestHold is the longest that a pace kept one attempt waiting.

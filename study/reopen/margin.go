@@ -20,15 +20,12 @@ func byOutcome(a, b Compared) int {
 	)
 }
 
-// nearlyAsSoon is how much later a run may end than the soonest and still win by its refusals.
-const nearlyAsSoon = 0.01
-
 // rank sorts runs by outcome, except that one which is nearly as soon with fewer refusals comes first.
 func rank(runs []Compared) (ranked []Compared, isSoonest bool) {
 	ranked = slices.SortedStableFunc(slices.Values(runs), byOutcome)
 	soonest := ranked[0]
 	near := slices.IndexFunc(ranked, func(r Compared) bool {
-		return r.CompletedPercent < soonest.CompletedPercent || float64(r.Finish) > (1+nearlyAsSoon)*float64(soonest.Finish)
+		return r.CompletedPercent < soonest.CompletedPercent || !analysis.IsNearlyAsSoon(r.Finish, soonest.Finish)
 	})
 	if near < 0 {
 		near = len(ranked)
@@ -67,7 +64,7 @@ func (c *Comparison) sayOutcome() {
 	case !isSoonest:
 		c.Findings.Say(finding.Answer, "comparison",
 			"Of %d runs, %s does best: it does %s (%s), and no run is more than %s faster.", len(ranked), names,
-			outcome, best.Source.Label(), words.Percent(100*nearlyAsSoon))
+			outcome, best.Source.Label(), words.Percent(100*analysis.Leeway))
 	default:
 		c.Findings.Say(finding.Answer, "comparison",
 			"Of %d runs, %s gets the most work done soonest: in %s (%s), with %s.", len(ranked), names,

@@ -62,7 +62,8 @@ func (t *trial) misses() string {
 		switch {
 		case e.Met:
 		case e.Name == sustained:
-			clauses = append(clauses, fmt.Sprintf("the busiest load is %s of what %s supplies, so if it goes on, it is throttled in the end",
+			clauses = append(clauses, fmt.Sprintf(
+				"the busiest load is %s of what %s supplies, so if it goes on, it is throttled in the end",
 				e.Got, t.strain.Capacity))
 		default:
 			clauses = append(clauses, fmt.Sprintf("%s is missed (wanted %s, got %s)", e.Label(), e.Wanted, e.Outcome()))

@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"path/filepath"
 	"sync/atomic"
 
 	"tensile/analysis"
@@ -139,7 +138,7 @@ func (s *Summary) addAdvisedRange(ctx context.Context, setup *study.Setup, folde
 	if len(s.Advice) == 0 || s.Range.FailedPercent+s.Range.StoppedPercent == 0 {
 		return nil
 	}
-	advised, err := (&study.Setup{Seed: folder.Seed}).Load(ctx, filepath.Join(folder.Dir, s.Advice[0].Plan))
+	advised, err := (&study.Setup{Seed: folder.Seed}).Load(ctx, folder.Path(s.Advice[0].Plan))
 	if err != nil {
 		return err
 	}

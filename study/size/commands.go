@@ -67,7 +67,7 @@ func (s *sizer) commandsFor(o *Option) []byte {
 		"scheduler. They change a real capacity and its bill, and tensile has not run them against Fabric.")
 	sh.paragraph("They need `az extension add --name microsoft-fabric` and `az login`. Set RESOURCE_GROUP to " +
 		"the capacity's resource group.")
-	if slices.ContainsFunc(o.Capacities, func(p Placement) bool { return p.Pauses() }) {
+	if o.pauses() {
 		sh.paragraph("A pause cancels what is running, and takes the capacity's content offline. " +
 			"Resuming can take minutes.")
 	}

@@ -172,8 +172,7 @@ func (s *teller) sayOneOff(z *Summary) {
 
 // sayOffline warns that an advised pause rests on the hours in which a plan has no work.
 func (s *teller) sayOffline(z *Summary) {
-	pauses := func(p Placement) bool { return p.Pauses() }
-	if s.first == 0 && !z.keepsGiven() && slices.ContainsFunc(advised(z)[0].Capacities, pauses) {
+	if s.first == 0 && !z.keepsGiven() && advised(z)[0].pauses() {
 		s.Say(finding.Warning, "offline", "The capacity is taken to be idle whenever the plan is, and so is paused. "+
 			"If its content must stay online, pass --always-on.")
 	}

@@ -130,3 +130,8 @@ type Peak struct {
 	Until analysis.Seconds `json:"until_seconds"`
 	CU    int              `json:"cu"` // the most
 }
+
+// pauses reports whether any of the option's capacities does.
+func (o *Option) pauses() bool {
+	return slices.ContainsFunc(o.Capacities, func(p Placement) bool { return p.Pauses() })
+}
