@@ -22,8 +22,8 @@ func (p *teller) sayCopies() {
 			failing++
 		}
 	}
-	p.Say(finding.Detail, "copies", "The %d copies that run side by side %s between %s and %s, with %s among them.",
-		len(copies), p.Tense("end", "ended"), first.Finish, last.Finish, finding.OrNone(failing, "failure"))
+	p.Say(finding.Detail, "copies", "The %d copies that run side by side %s between %s and %s, with a failure in %s of them.",
+		len(copies), p.Tense("end", "ended"), first.Finish, last.Finish, words.Number(failing))
 	if failing > 0 {
 		worst := &copies[0]
 		p.Say(finding.Answer, "failed-copy", "Of the %d copies, number %d of %s %s worst, with %s of its work done: %s.",
